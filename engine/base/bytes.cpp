@@ -1,0 +1,27 @@
+#include "engine/base/bytes.h"
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+
+#include "engine/base/error.h"
+#include "engine/base/limits.h"
+
+namespace pulsify {
+
+Bytes::Bytes(int64_t size) : size_(static_cast<size_t>(size)) {
+  check(size >= 0 && size <= limits::kBytes, Code::Limit, "{} bytes are needed in one piece, and the limit is {}", size,
+        limits::kBytes);
+  static constexpr std::align_val_t kAlignment{16};
+  auto* block = static_cast<std::byte*>(::operator new(size_ + kReadSlack, kAlignment));
+  std::memset(block, 0, size_ + kReadSlack);
+  block_.reset(block, [](std::byte* p) { ::operator delete(p, kAlignment); });
+}
+
+Bytes Bytes::copyOf(std::span<const std::byte> source) {
+  Bytes bytes(static_cast<int64_t>(source.size()));
+  std::ranges::copy(source, bytes.data());
+  return bytes;
+}
+
+}  // namespace pulsify

@@ -1,0 +1,59 @@
+// Sums of products in Float32: matrix products and convolutions of every kind.
+//
+// Operand 0 is the result, 1 is `a`, 2 is `b` and 3 is the residual. A row of `a` is read through a table of byte
+// offsets, one a tap, so windows, dilations and transposes cost no copy.
+#pragma once
+
+#include <limits>
+#include <optional>
+#include <span>
+
+#include "engine/base/bytes.h"
+#include "engine/base/function.h"
+#include "engine/kernels/nest.h"
+
+namespace pulsify::kernels {
+
+/// What the lanes of a vector hold.
+enum class ProductMode : uint8_t {
+  Matrix,     ///< out[row][column] = sum over k of a[row + taps[k]] * b[k][column]
+  Depthwise,  ///< out[row][column] = sum over k of a[row + taps[k]][column] * b[k][column]
+  Dot,        ///< out[row] = sum over k, and i < 4, of a[row + taps[k]][i] * b[k][i]; there is one column
+};
+
+/// Constant matrices as the caller has them. In Dot mode `depth` is 4 * taps and `columns` is 1.
+struct DenseWeights {
+  int matrices, depth, columns;
+  std::span<const float> values;  ///< [matrices][depth][columns]
+  std::span<const float> bias;    ///< [matrices][columns], or empty
+  std::span<const float> slope;   ///< Likewise. Scales the negative results.
+};
+
+/// The same, in the order in which the kernel reads them.
+struct PackedWeights {
+  Bytes bytes;
+  int32_t matrixBytes = 0;
+  bool hasSlope = false;
+  double density = 1;  ///< The share of the multiplications that is done, once runs of zeros are skipped.
+};
+
+PackedWeights packWeights(ProductMode mode, const DenseWeights& weights);
+
+/// The result is clamp(leaky(sum + bias)), with the residual added before or after the activation.
+/// The columns of the result, of the residual and of `b` are contiguous.
+struct Product {
+  ProductMode mode = ProductMode::Matrix;
+  Nest batches;  ///< Loops along which `b` changes. For packed weights its strides are multiples of `matrixBytes`.
+  Nest rows;     ///< Loops along which it does not.
+  int32_t columns = 1;
+  std::vector<int32_t> taps;
+  std::optional<PackedWeights> packed;  ///< If present, operand 2 points at its bytes.
+  int32_t tapStride = 0;                ///< Otherwise, the bytes from b[k] to b[k + 1].
+  float low = -std::numeric_limits<float>::infinity();
+  float high = std::numeric_limits<float>::infinity();
+  Residual residual = Residual::None;
+};
+
+void multiply(const Product& job, const Pointers& pointers, int32_t frames);
+
+}  // namespace pulsify::kernels
