@@ -1,0 +1,51 @@
+# With Emscripten this builds the package's binaries and the C++ tests. With a native Clang it builds the tests and
+# the fuzzers, under sanitizers. The npm scripts drive it: see tools/cmake.js.
+cmake_minimum_required(VERSION 3.22)
+project(pulsify CXX)
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include_directories(${PROJECT_SOURCE_DIR})
+include_directories(SYSTEM node_modules/protozero/include)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare -fno-math-errno
+                    -fno-threadsafe-statics)
+if(EMSCRIPTEN)
+  add_compile_options(-msimd128 -fwasm-exceptions -fno-rtti -DNDEBUG -Wno-version-check)
+  add_link_options(-fwasm-exceptions -fno-rtti -Wno-version-check -sSTACK_SIZE=1MB -sINITIAL_HEAP=1MB
+                   -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=2GB -sABORTING_MALLOC=0)
+  set(for_size -Os)
+  set(for_speed -O3)
+else()
+  add_compile_options(-gline-tables-only -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+                      -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined -fuse-ld=lld)
+  set(for_size -O1)
+  set(for_speed -O1)
+endif()
+
+include(tools/compile-cache.cmake)
+
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS engine/*.cpp)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS engine/kernels/*.cpp)
+list(REMOVE_ITEM engine_sources ${kernel_sources} "")
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+
+# Time is spent in the kernels. All the rest runs once, when a model is prepared, and is built to be small.
+add_library(engine OBJECT ${engine_sources} empty.cpp)
+target_compile_options(engine PUBLIC ${for_size})
+precompile_standard_library(engine)
+
+add_library(kernels-simd OBJECT ${kernel_sources} empty.cpp)
+target_compile_options(kernels-simd PRIVATE ${for_speed})
+set(kernel_sets simd)
+
+if(EMSCRIPTEN)
+  add_library(kernels-relaxed OBJECT ${kernel_sources} empty.cpp)
+  target_compile_options(kernels-relaxed PRIVATE ${for_speed} -mrelaxed-simd)
+  list(APPEND kernel_sets relaxed)
+  add_subdirectory(wasm)
+endif()
+add_subdirectory(tests)

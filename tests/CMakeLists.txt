@@ -1,0 +1,17 @@
+set(DOCTEST_INCLUDE_DIR "" CACHE PATH "The folder that holds doctest/doctest.h")
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS engine/*.cpp)
+add_library(test-cases OBJECT ${test_sources})
+target_include_directories(test-cases SYSTEM PRIVATE ${DOCTEST_INCLUDE_DIR})
+target_link_libraries(test-cases engine)
+target_precompile_headers(test-cases REUSE_FROM engine)
+
+foreach(kernels ${kernel_sets})
+  add_executable(tests-${kernels})
+  target_link_libraries(tests-${kernels} test-cases engine kernels-${kernels})
+  set_target_properties(tests-${kernels} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  if(EMSCRIPTEN)
+    target_link_options(tests-${kernels} PRIVATE -O1 --profiling-funcs -sENVIRONMENT=node -sEXIT_RUNTIME)
+    set_target_properties(tests-${kernels} PROPERTIES SUFFIX .cjs)
+  endif()
+endforeach()

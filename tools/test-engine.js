@@ -1,0 +1,21 @@
+// Builds and runs the C++ tests. Arguments other than these go to doctest.
+//   (default)   as wasm, with both sets of kernels
+//   --dev       as wasm, with the plain SIMD kernels only
+//   --native    on this computer, under AddressSanitizer and UBSan
+import path from 'node:path';
+import { buildNative, buildWasm } from './cmake.js';
+import { run } from './process.js';
+import { install } from './toolchain.js';
+
+const flags = process.argv.slice(2);
+const rest = flags.filter((flag) => flag !== '--dev' && flag !== '--native');
+const definitions = { DOCTEST_INCLUDE_DIR: path.join(install('doctest'), 'include') };
+
+if (flags.includes('--native')) {
+  run(path.join(buildNative(['tests-simd'], definitions), 'tests-simd'), rest);
+} else {
+  const targets = flags.includes('--dev') ? ['tests-simd'] : ['tests-simd', 'tests-relaxed'];
+  const folder = buildWasm(targets, definitions);
+  const relaxedSimd = parseInt(process.versions.node) < 21 ? ['--experimental-wasm-relaxed-simd'] : [];
+  for (const target of targets) run(process.execPath, [...relaxedSimd, path.join(folder, `${target}.cjs`), ...rest]);
+}

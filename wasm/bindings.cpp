@@ -1,0 +1,7 @@
+#include <emscripten/bind.h>
+
+#include <string>
+
+EMSCRIPTEN_BINDINGS(pulsify) {
+  emscripten::function("name", +[] { return std::string("pulsify"); });
+}
