@@ -2,7 +2,8 @@ import { PulsifyError } from './errors.js';
 import type { Source, TransferOptions } from './types.js';
 
 /** Node's own modules, reached without an import so that bundlers for the browser never see them. */
-const builtin = typeof process === 'undefined' ? undefined : process.getBuiltinModule?.bind(process);
+export const builtin: typeof process.getBuiltinModule | undefined =
+  typeof process === 'undefined' ? undefined : process.getBuiltinModule?.bind(process);
 
 /** The URL that a source names, if it names one. */
 export function locate(source: Source): URL | undefined {
