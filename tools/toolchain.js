@@ -13,6 +13,7 @@ const PACKAGES = {
   doctest: ['doctest=2.4.12'],
   linters: ['clang-tools=22.1', 'ruff=0.16'],
   python: ['python=3.12', 'onnx=1.21', 'onnxruntime=1.24', 'scipy'],
+  tensorflow: ['python=3.12', 'tensorflow-cpu=2.19.1'],
 };
 
 const cache = path.join(process.env.XDG_CACHE_HOME || path.join(os.homedir(), '.cache'), 'pulsify');
