@@ -37,14 +37,13 @@ def enums(messages: Iterable, plain_enums: Iterable, prefix: str = "") -> Iterat
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("protos", nargs="+", help="paths below the include folder")
-    where = parser.add_mutually_exclusive_group(required=True)
-    where.add_argument("--include", type=Path, help="the folder that holds the .proto files")
-    where.add_argument("--package", help="the installed Python package that holds them")
+    parser.add_argument("--package", required=True, help="the installed Python package that holds the .proto files")
+    parser.add_argument("--include", default=".", help="the include folder, within that package")
     parser.add_argument("--namespace", required=True)
     parser.add_argument("--output", type=Path, required=True)
     args = parser.parse_args()
 
-    include = args.include or Path(__import__(args.package).__file__).parent
+    include = Path(__import__(args.package).__file__).parent / args.include
     files = describe(args.protos, include).file
     sources = "".join(f"//   {proto}\n" for proto in args.protos)
     body = "\n".join(text for file in files for text in enums(file.message_type, file.enum_type))
