@@ -14,7 +14,8 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-comp
                     -fno-threadsafe-statics)
 if(EMSCRIPTEN)
   add_compile_options(-msimd128 -fwasm-exceptions -fno-rtti -DNDEBUG -Wno-version-check)
-  add_link_options(-fwasm-exceptions -fno-rtti -Wno-version-check -sSTACK_SIZE=1MB -sINITIAL_HEAP=1MB
+  add_link_options(-fwasm-exceptions -fno-rtti -Wno-version-check -Wl,--stack-first -sSTACK_SIZE=1MB
+                   -sINITIAL_HEAP=1MB
                    -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=2GB -sABORTING_MALLOC=0)
   set(for_size -Os)
   set(for_speed -O3)

@@ -1,5 +1,6 @@
-export { configure, loadEngine, type Configuration } from './core/engine.js';
+export { configure, loadEngine, type Configuration } from './core/binary.js';
 export { PulsifyError, type Blame, type ErrorCode, type ErrorDetails } from './core/errors.js';
-export { fromPortable, loadModel } from './core/load.js';
+export { loadModel } from './core/load.js';
+export { fromPortable } from './core/portable.js';
 export type * from './core/types.js';
 export * from './pipeline/index.js';

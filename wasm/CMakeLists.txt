@@ -1,12 +1,12 @@
 file(GLOB binding_sources CONFIGURE_DEPENDS *.cpp)
 add_library(bindings OBJECT ${binding_sources})
-target_compile_options(bindings PRIVATE -O2 -DEMSCRIPTEN_HAS_UNBOUND_TYPE_NAMES=0)
+target_compile_options(bindings PRIVATE -Os -DEMSCRIPTEN_HAS_UNBOUND_TYPE_NAMES=0)
 
 # The loader does no I/O and evaluates no code, so one file serves pages under a strict CSP, worklets and Node.
 set(instantiate ${CMAKE_CURRENT_SOURCE_DIR}/instantiate.js)
 set(loader_options -lembind -sEMBIND_AOT -sDYNAMIC_EXECUTION=0 -sMODULARIZE -sEXPORT_ES6 -sENVIRONMENT=web
                    -sFILESYSTEM=0 -sASSERTIONS=0 -sWASM_ASYNC_COMPILATION=0 -sINCOMING_MODULE_JS_API=locateFile
-                   -sEXPORTED_RUNTIME_METHODS=HEAPU8 --no-entry --pre-js=${instantiate})
+                   -sEXPORTED_RUNTIME_METHODS=HEAPU8,stackSave,stackRestore --no-entry --pre-js=${instantiate})
 
 function(add_binary name kernels)
   add_executable(pulsify-${name})
@@ -16,6 +16,7 @@ function(add_binary name kernels)
                                                    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${name})
 endfunction()
 
+list(APPEND loader_options -sERROR_ON_UNDEFINED_SYMBOLS=0)
 add_binary(simd simd -O3)
 add_binary(relaxed relaxed -O3)
 add_binary(dev simd -O1 --profiling-funcs)

@@ -1,20 +1,75 @@
+// The one instance of the engine that a thread has.
+import type { Bindings } from './bindings.js';
 import { PulsifyError } from './errors.js';
-import type { Source } from './types.js';
+import { Memory } from './memory.js';
+import instantiate from './wasm/pulsify.js';
 
-/** Options of {@link configure}. */
-export interface Configuration {
-  /** The engine's binary, in place of the one that ships beside the package's code. */
-  wasm?: Source | WebAssembly.Module;
+/** An instance of the engine, and the way that its failures become errors. */
+export class Engine {
+  readonly bindings: Bindings;
+  readonly memory: Memory;
+  readonly #stackTop: number;
+
+  constructor(readonly compiled: WebAssembly.Module) {
+    const module = { compiled, locateFile: (name: string) => name };
+    try {
+      instantiate(module);
+      this.bindings = module as unknown as Bindings;
+      this.#stackTop = this.bindings.stackSave();
+    } catch (cause) {
+      const reason =
+        cause instanceof RangeError ? 'there is no memory for it' : 'the binary is not of this version of pulsify';
+      throw new PulsifyError(cause instanceof RangeError ? 'LIMIT' : 'IO', `The engine cannot start: ${reason}.`, {
+        cause,
+      });
+    }
+    this.memory = new Memory(this.bindings);
+  }
+
+  /** The result of a call, unless it says that the call failed. */
+  checked<T>(result: T | null | undefined): T {
+    if (result === -1 || result == null) throw this.#takeError();
+    return result;
+  }
+
+  /** Makes a call that is not on a hot path, and checks its result. */
+  call<T>(body: (bindings: Bindings) => T | null | undefined): T {
+    try {
+      return this.checked(body(this.bindings));
+    } catch (error) {
+      throw this.recover(error);
+    }
+  }
+
+  /** Readies the engine for the next call after anything was thrown, and returns the error to pass on. */
+  recover(error: unknown): unknown {
+    this.bindings.stackRestore(this.#stackTop);
+    if (error instanceof PulsifyError || !(error instanceof Error)) return error;
+    // The host reports both a full call stack and an array that it cannot allocate as a RangeError.
+    return error instanceof RangeError
+      ? new PulsifyError('LIMIT', `The model needs more than this host allows: ${error.message}`, { cause: error })
+      : new PulsifyError('INTERNAL', `A fault in pulsify, worth reporting: ${error.message}`, { cause: error });
+  }
+
+  #takeError(): PulsifyError {
+    const failure = this.bindings.takeError();
+    if (!failure) {
+      const advice = 'Dispose of models and sessions that are not in use, or stream long inputs in chunks.';
+      return new PulsifyError('LIMIT', `The engine is out of memory. ${advice}`);
+    }
+    const { code, message, blame } = failure;
+    return new PulsifyError(code, message, blame.length > 0 ? { node: blame[0].node, op: blame[0].op, blame } : {});
+  }
 }
 
-const configuration: Configuration = {};
+let running: Engine | undefined;
 
-/** Says where the engine comes from. Call it before the first model is loaded. */
-export function configure(options: Configuration): void {
-  Object.assign(configuration, options);
+/** This thread's engine, if it has been started. */
+export function runningEngine(): Engine | undefined {
+  return running;
 }
 
-/** Loads the engine, once, and returns its compiled code for `fromPortable` in another thread. */
-export function loadEngine(): Promise<WebAssembly.Module> {
-  return Promise.reject(new PulsifyError('UNSUPPORTED', 'The engine is not built.'));
+/** This thread's engine, started from `compiled` unless it is running already. */
+export function startEngine(compiled: WebAssembly.Module): Engine {
+  return (running ??= new Engine(compiled));
 }

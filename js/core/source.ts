@@ -5,9 +5,21 @@ import type { Source, TransferOptions } from './types.js';
 export const builtin: typeof process.getBuiltinModule | undefined =
   typeof process === 'undefined' ? undefined : process.getBuiltinModule?.bind(process);
 
+/** The most that the engine takes in one piece: kBytes, in engine/base/limits.h. */
+const MOST_BYTES = 2 ** 30;
+
+/** A worklet has no URL class to ask. */
+function isUrl(source: Source): source is URL {
+  return typeof source === 'object' && source !== null && 'href' in source;
+}
+
+function checkSize(size: number): void {
+  if (size > MOST_BYTES) throw new PulsifyError('LIMIT', `A file of ${size} bytes is past the limit of ${MOST_BYTES}.`);
+}
+
 /** The URL that a source names, if it names one. */
 export function locate(source: Source): URL | undefined {
-  if (source instanceof URL) return source;
+  if (isUrl(source)) return source;
   if (typeof source !== 'string') return 'url' in source && source.url ? new URL(source.url) : undefined;
   if (builtin && !/^(https?|file|data|blob):/i.test(source)) return builtin('node:url').pathToFileURL(source);
   return new URL(source, globalThis.document?.baseURI ?? globalThis.location?.href);
@@ -16,8 +28,7 @@ export function locate(source: Source): URL | undefined {
 /** A source as a message should name it. */
 export function nameOf(source: Source): string {
   if (typeof source === 'string') return source;
-  if (source instanceof URL)
-    return (source.protocol === 'file:' && builtin?.('node:url').fileURLToPath(source)) || source.href;
+  if (isUrl(source)) return (source.protocol === 'file:' && builtin?.('node:url').fileURLToPath(source)) || source.href;
   return ('url' in source && source.url) || (source as File).name || 'the bytes given';
 }
 
@@ -38,15 +49,19 @@ export async function readSource(source: Source, options: TransferOptions = {}):
 
 async function open(source: Source, signal?: AbortSignal): Promise<Uint8Array | Response> {
   if (ArrayBuffer.isView(source)) return new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
-  if (typeof source === 'string' || source instanceof URL) {
+  if (typeof source === 'string' || isUrl(source)) {
     const url = locate(source)!;
-    return builtin && url.protocol === 'file:'
-      ? builtin('node:fs/promises').readFile(url, { signal })
-      : fetch(url, { signal });
+    if (!builtin || url.protocol !== 'file:') return fetch(url, { signal });
+    const fs = builtin('node:fs/promises');
+    checkSize((await fs.stat(url)).size);
+    return fs.readFile(url, { signal });
   }
   if (typeof source === 'object' && source !== null) {
     if ('byteLength' in source) return new Uint8Array(source);
-    if ('size' in source) return new Uint8Array(await source.arrayBuffer());
+    if ('size' in source) {
+      checkSize(source.size);
+      return new Uint8Array(await source.arrayBuffer());
+    }
     if ('headers' in source) return source;
   }
   throw new PulsifyError('INVALID_INPUT', 'A source must be a path, a URL, bytes, a Blob or a Response.');
@@ -61,6 +76,7 @@ async function download(response: Response, { signal, onProgress }: TransferOpti
   const counter = new TransformStream<Uint8Array, Uint8Array>({
     transform(chunk, controller) {
       loaded += chunk.length;
+      checkSize(Math.max(loaded, total ?? 0));
       onProgress?.(loaded, total !== undefined && loaded <= total ? total : undefined);
       controller.enqueue(chunk);
     },

@@ -85,6 +85,13 @@ export interface StreamOutput extends StreamInput {
   receptiveField: number;
 }
 
+/** An input that is not streamed but may change. */
+export interface ControlInfo {
+  name: string;
+  type: TensorType;
+  dims: number[];
+}
+
 /** Values of the inputs that are not streamed but may change. */
 export type Controls = Record<string, Tensor | number>;
 
@@ -152,6 +159,10 @@ export interface Model extends Handle {
   readonly outputs: readonly ValueInfo[];
   /** How many nodes of each operator the file has. */
   readonly operators: Readonly<Record<string, number>>;
+  /** The file's own notes. `sample_rate` among them gives `sampleRate` its default. */
+  readonly metadata: Readonly<Record<string, string>>;
+  /** How many plans `run` is keeping for the shapes that it has seen. */
+  readonly cachedPlans: number;
   /** The rate of the audio that the model takes, where it is known. */
   readonly sampleRate?: number;
   /** Runs the model on whole inputs. The results belong to the caller. */
@@ -168,6 +179,9 @@ export interface Model extends Handle {
 export interface PulsedModel extends Handle {
   readonly inputs: readonly StreamInput[];
   readonly outputs: readonly StreamOutput[];
+  readonly controls: readonly ControlInfo[];
+  /** Of a stepwise model: each state input, with the output that feeds it. */
+  readonly state: Readonly<Record<string, string>>;
   /** The memory that one session takes. */
   readonly stateBytes: number;
   /** Starts a stream. */
@@ -178,7 +192,7 @@ export interface PulsedModel extends Handle {
 
 /** One stream. Everything that `push` and then `flush` return, joined in time, equals `run` on the whole input. */
 export interface Session extends Handle {
-  /** Takes any number of frames and returns those that they determine. A bare array serves a model with one input. */
+  /** Takes any number of frames and returns what they determine. A bare array serves one input of one value a frame. */
   push(inputs: Tensors | Float32Array): Tensors;
   /** Ends the input and returns the rest of the output. */
   flush(): Tensors;

@@ -1,7 +1,0 @@
-#include <emscripten/bind.h>
-
-#include <string>
-
-EMSCRIPTEN_BINDINGS(pulsify) {
-  emscripten::function("name", +[] { return std::string("pulsify"); });
-}
