@@ -44,11 +44,16 @@ export class Engine {
   /** Readies the engine for the next call after anything was thrown, and returns the error to pass on. */
   recover(error: unknown): unknown {
     this.bindings.stackRestore(this.#stackTop);
-    if (error instanceof PulsifyError || !(error instanceof Error)) return error;
-    // The host reports both a full call stack and an array that it cannot allocate as a RangeError.
-    return error instanceof RangeError
-      ? new PulsifyError('LIMIT', `The model needs more than this host allows: ${error.message}`, { cause: error })
-      : new PulsifyError('INTERNAL', `A fault in pulsify, worth reporting: ${error.message}`, { cause: error });
+    if (error instanceof WebAssembly.RuntimeError) {
+      return new PulsifyError('INTERNAL', `A fault in pulsify, worth reporting: ${error.message}`, { cause: error });
+    }
+    // This is how the host reports a full call stack, or an array that it cannot allocate.
+    if (error instanceof RangeError) {
+      return new PulsifyError('LIMIT', `The model needs more than this host allows: ${error.message}`, {
+        cause: error,
+      });
+    }
+    return error;
   }
 
   #takeError(): PulsifyError {
