@@ -22,7 +22,9 @@ describe('operators', () => {
       const x = p.input('x', { dims: [2, 'T', 6] });
       const [left, right] = p.ops('Split', 2, [x], { axis: -1, num_outputs: 2 });
       const mixed = p.op('MatMul', [p.op('LeakyRelu', [left], { alpha: 2 }), randomTensor([3, 3])]);
-      const padded = p.op('Pad', [p.op('Add', [mixed, Float32Array.of(1, 2, 3)]), [1, 0], undefined, [1]], { mode: 'edge' });
+      const padded = p.op('Pad', [p.op('Add', [mixed, Float32Array.of(1, 2, 3)]), [1, 0], undefined, [1]], {
+        mode: 'edge',
+      });
       return {
         y: p.op('Mul', [p.op('Transpose', [padded], { perm: [2, 0, 1] }), 0.5]),
         peak: p.op('ArgMax', [p.op('Gather', [right, 1n])], { axis: -1, keepdims: false }),
@@ -95,7 +97,9 @@ describe('an offline model', () => {
 
 describe('a step model', () => {
   const byHand = (inputs, gain) =>
-    withReference(cell, (run) => stepByHand(run, inputs, { h: 'h_out' }, { h: tensor([1, 4], 0), gain: tensor([], gain) }));
+    withReference(cell, (run) =>
+      stepByHand(run, inputs, { h: 'h_out' }, { h: tensor([1, 4], 0), gain: tensor([], gain) }),
+    );
 
   test.each([{ state: { h: 'h_out' }, dims: { h: [1, 4] } }, {}])('hands its state on, given %j', async (options) => {
     const model = await loadModel(cell);
@@ -140,7 +144,10 @@ describe('a mistake is named', () => {
     [/no input 'z'. It has: x, h, gain/, (p) => p.apply(model, { z: p.input('x') })],
     [/input 'h'.*use step/, (p) => p.apply(model, { x: p.input('x') })],
     [/no output 'next'/, (p) => p.step(model, { x: p.input('x') }, { state: { h: 'next' } })],
-    [/'gain' is given no value/, (p) => p.step(model, { x: p.input('x', { dims: ['T', 1, 4] }) }, { state: { h: 'h_out' } })],
+    [
+      /'gain' is given no value/,
+      (p) => p.step(model, { x: p.input('x', { dims: ['T', 1, 4] }) }, { state: { h: 'h_out' } }),
+    ],
     [/'x'.*\[1, 4\]/, (p) => p.step(model, { x: p.input('x', { dims: ['T', 1, 5] }) }, { constants: { gain: 1 } })],
   ])('%s', async (message, build) => {
     await expect((async () => (await pipeline(build)).pulsify())()).rejects.toEqual(failure('INVALID_INPUT', message));

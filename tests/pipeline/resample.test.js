@@ -10,7 +10,9 @@ function respond(model, from, to, frequency) {
   const { data } = model.run({ x: row(Math.round(from / 10), tone(frequency, from)) }).y;
   const margin = Math.round(to / 50);
   const output = data.subarray(margin, -margin);
-  const ideal = output.map((_, index) => (frequency < Math.min(from, to) / 2 ? tone(frequency, to)(margin + index) : 0));
+  const ideal = output.map((_, index) =>
+    frequency < Math.min(from, to) / 2 ? tone(frequency, to)(margin + index) : 0,
+  );
   const dot = (a, b) => a.reduce((sum, value, index) => sum + value * b[index], 0);
   const gain = dot(output, ideal) / dot(ideal, ideal) || 0;
   const rest = output.map((value, index) => value - gain * ideal[index]);
@@ -42,7 +44,9 @@ describe.each(PAIRS)('from %i to %i Hz', (from, to) => {
       expect(Math.abs(gain)).toBeLessThan(0.1);
       expect(rest).toBeLessThan(-90);
     }
-    const above = [1, 1.002, 1.01, 1.25, 1.6, 2.1, 2.7, 7.3].map((share) => share * nyquist).filter((f) => f < from / 2);
+    const above = [1, 1.002, 1.01, 1.25, 1.6, 2.1, 2.7, 7.3]
+      .map((share) => share * nyquist)
+      .filter((f) => f < from / 2);
     for (const frequency of [0.95 * nyquist, 0.995 * nyquist, ...above]) {
       expect(respond(model, from, to, frequency).rest).toBeLessThan(-90);
     }
@@ -79,7 +83,10 @@ test('after an hour the count is exact and a tone is still in phase', async () =
     last = session.push(second).y;
     count += last.dims[1];
   }
-  expectClose(last, row(last.dims[1], (index) => tone(1000, to)((count - last.dims[1] + index) % to)));
+  expectClose(
+    last,
+    row(last.dims[1], (index) => tone(1000, to)((count - last.dims[1] + index) % to)),
+  );
   expect(count + session.flush().y.dims[1]).toBe(seconds * to);
 });
 

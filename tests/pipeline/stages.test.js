@@ -10,7 +10,9 @@ const load = ({ offset, dims }) => tensor(dims, values.subarray(offset, offset +
 const cases = String(fixture('cases.jsonl'))
   .trim()
   .split('\n')
-  .map((line) => JSON.parse(line, (key, value) => (Array.isArray(value) && key !== 'dims' ? Float32Array.from(value) : value)))
+  .map((line) =>
+    JSON.parse(line, (key, value) => (Array.isArray(value) && key !== 'dims' ? Float32Array.from(value) : value)),
+  )
   .map((item) => [item.stage, JSON.stringify(item.options).slice(0, 90), item.reference, item]);
 
 test.each(cases)('%s %s equals %s, whole and streamed', async (stage, _, __, { options, input, output }) => {
@@ -37,7 +39,10 @@ test.each([
 ])('matchLength %s a signal', async (how, expected) => {
   const model = await pipeline((p) => {
     const x = p.input('x');
-    const uneven = p.op('Pad', [p.op('Slice', [x, [0], [how === 'cuts' ? -1 : -3], [1]]), [0, 0, 0, how === 'cuts' ? 7 : 0]]);
+    const uneven = p.op('Pad', [
+      p.op('Slice', [x, [0], [how === 'cuts' ? -1 : -3], [1]]),
+      [0, 0, 0, how === 'cuts' ? 7 : 0],
+    ]);
     return { y: p.matchLength(uneven, x) };
   });
   expect([...model.run({ x: row(5, [1, 2, 3, 4, 5]) }).y.data]).toEqual(expected);
@@ -63,6 +68,7 @@ test.each([
 });
 
 test('istft refuses windows that leave gaps', async () => {
-  const attempt = async () => (await stageModel('istft', { nFft: 16, hopLength: 16, window: 'hann' }, [1, 9, 'T', 2])).pulsify();
+  const attempt = async () =>
+    (await stageModel('istft', { nFft: 16, hopLength: 16, window: 'hann' }, [1, 9, 'T', 2])).pulsify();
   await expect(attempt()).rejects.toEqual(failure('INVALID_INPUT', /leave gaps/));
 });

@@ -39,7 +39,8 @@ async function expectAligned(name, sampleRate) {
   const noisy = await resampled(addNoise(clean, 'pink', 10), sampleRate);
   // A shift of one sample at 16 kHz would leave less than this.
   expect(siSdr(await enhance(name, noisy, sampleRate), await resampled(clean, sampleRate))).toBeGreaterThan(12);
-  for (const length of [1, 100, 257]) expect((await enhance(name, noisy.slice(0, length), sampleRate)).every(Number.isFinite)).toBe(true);
+  for (const length of [1, 100, 257])
+    expect((await enhance(name, noisy.slice(0, length), sampleRate)).every(Number.isFinite)).toBe(true);
 }
 
 async function expectDenoises(clean) {
@@ -83,7 +84,9 @@ describeWithWeights('with real weights', () => {
 const recording = (number) => `${models}/../audio/speech_clean_${number}_16k.wav`;
 
 (existsSync(recording(1)) ? describe : describe.skip)('on recorded speech', () => {
-  test.each([1, 2])('denoise gains 4 dB on clip %i', async (number) => expectDenoises(await readMono(recording(number))));
+  test.each([1, 2])('denoise gains 4 dB on clip %i', async (number) =>
+    expectDenoises(await readMono(recording(number))),
+  );
 
   test.each([
     ['gtcrn', 6.8],

@@ -97,7 +97,9 @@ const dtln = (audio) =>
   );
 
 async function swiftF0(audio) {
-  const result = await runReference(weightsAt('swift-f0/model.onnx'), { input_audio: tensor([1, audio.length], audio) });
+  const result = await runReference(weightsAt('swift-f0/model.onnx'), {
+    input_audio: tensor([1, audio.length], audio),
+  });
   return { pitch_hz: result.pitch_hz.data, confidence: result.confidence.data };
 }
 
@@ -151,7 +153,11 @@ async function deepFilterNet3(audio) {
   spectra.forEach((spectrum, t) => {
     const scaled = (bin, k) => bin.map((part) => part * m.data[32 * t + BAND_OF_BIN[k]]);
     const frame = inverse(spectrum.map((bin, k) => (k < 96 ? filtered(t, k) : scaled(bin, k))));
-    addFrame(enhanced, 480 * (t - 1), frame.map((value, n) => 960 * value * vorbis(n)));
+    addFrame(
+      enhanced,
+      480 * (t - 1),
+      frame.map((value, n) => 960 * value * vorbis(n)),
+    );
   });
   return { enhanced };
 }

@@ -71,7 +71,7 @@ test('gives the same events however audio and probabilities are cut, and again a
   segmenter.reset();
   for (const mostSamples of [5, 40, 400]) {
     const events = [];
-    for (let sample = 0, frame = 0; sample < 10 * picture.length || frame < picture.length; ) {
+    for (let sample = 0, frame = 0; sample < 10 * picture.length || frame < picture.length;) {
       const audio = ramp(sample, (sample = Math.min(sample + random.integer(0, mostSamples), 10 * picture.length)));
       events.push(...segmenter.push(audio, NOTHING));
       events.push(...segmenter.push(NOTHING, levels(picture.slice(frame, (frame += random.integer(0, 4))))));

@@ -49,7 +49,8 @@ async function expectContent(options) {
 
 test('every URL is pinned to a commit', () => {
   recipes.dtln.files = real;
-  for (const { url } of recipeNames.flatMap((name) => recipes[name].files)) expect(url).toMatch(/^https:.*\/[0-9a-f]{40}\//);
+  for (const { url } of recipeNames.flatMap((name) => recipes[name].files))
+    expect(url).toMatch(/^https:.*\/[0-9a-f]{40}\//);
 });
 
 test('downloads once, with progress over all the files', async () => {
@@ -62,7 +63,7 @@ test('downloads once, with progress over all the files', async () => {
 });
 
 test.each(['mine', 'mine/'])("takes the base URL '%s' in place of the makers'", async (base) => {
-  answerSecond = (response) => response.end(response.req.url === '/mine/dtln/b.onnx' ? CONTENT['b.onnx'] : '');
+  answerSecond = (response) => response.end(response.req.originalUrl === '/mine/dtln/b.onnx' ? CONTENT['b.onnx'] : '');
   await expectContent({ models: new URL(base, server.url).href });
 });
 
@@ -82,7 +83,11 @@ test.each([
   ['a web page', /15 bytes of 200000/, (response) => response.end('<!doctype html>')],
   ['another file', /SHA-256/, (response) => response.end(Buffer.alloc(200_000))],
   ['endless', /longer than/, (response) => response.write(Buffer.alloc(400_000))],
-  ['cut off', /Cannot read/, (response) => response.writeHead(200, { 'content-length': 200_000 }).write('sec', () => response.destroy())],
+  [
+    'cut off',
+    /Cannot read/,
+    (response) => response.writeHead(200, { 'content-length': 200_000 }).write('sec', () => response.destroy()),
+  ],
 ])('a download that is %s names its URL and leaves nothing', async (_, reason, answer) => {
   answerSecond = answer;
   const error = await fetchWeights('dtln').catch((thrown) => thrown);
@@ -97,7 +102,10 @@ test('an abort stops the download and leaves nothing', async () => {
   const controller = new AbortController();
   answerSecond = (response) => response.write('sec');
   const onProgress = (loaded) => loaded > 300_000 && controller.abort();
-  await expect(fetchWeights('dtln', { signal: controller.signal, onProgress })).rejects.toHaveProperty('name', 'AbortError');
+  await expect(fetchWeights('dtln', { signal: controller.signal, onProgress })).rejects.toHaveProperty(
+    'name',
+    'AbortError',
+  );
   expect(cached()).toEqual([]);
 });
 
