@@ -1,0 +1,166 @@
+// Elementwise functions on vectors: one loop, instantiated for each formula.
+#include "engine/kernels/map.h"
+
+#include <functional>
+#include <utility>
+
+#include "engine/kernels/maths.h"
+#include "engine/kernels/walk.h"
+
+namespace pulsify::kernels {
+namespace {
+
+/// Reads one operand of a plane, four elements at a time. Integers are widened to Words.
+template <class T>
+class Reader {
+ public:
+  /// An operand that is constant along a row is read from `repeated` with a step of 0, so one loop serves every case.
+  Reader(const Plane& plane, int operand, Floats& repeated)
+      : row_(plane.start(operand)),
+        rowStride_(plane.outer.strides[operand]),
+        step_(plane.inner.strides[operand] ? sizeof(Vector<T>) : 0),
+        repeated_(reinterpret_cast<std::byte*>(&repeated)) {}
+
+  void startRow() {
+    at_ = step_ ? row_ : repeat(load<T>(row_));
+    row_ += rowStride_;
+  }
+
+  auto next() {
+    const auto elements = load<Vector<T>>(at_);
+    at_ += step_;
+    if constexpr (std::is_same_v<T, float>) return elements;
+    else return __builtin_convertvector(elements, Words);
+  }
+
+ private:
+  const std::byte* repeat(T x) {
+    store(repeated_, Vector<T>{x, x, x, x});
+    return repeated_;
+  }
+
+  const std::byte *row_, *at_ = nullptr;
+  int32_t rowStride_, step_;
+  std::byte* repeated_;
+};
+
+template <auto Formula, class Result, class... Operand>
+void mapPlane(const Plane& plane) {
+  std::array<Floats, sizeof...(Operand)> repeated;
+  const auto run = [&](Reader<Operand>... readers) {
+    std::byte* row = plane.start(0);
+    const int32_t rowStride = plane.outer.strides[0];
+    for (int32_t rows = plane.rows; rows > 0; rows--, row += rowStride) {
+      (readers.startRow(), ...);
+      std::byte* to = row;
+      for (int32_t left = plane.columns;; left -= kLanes, to += sizeof(Vector<Result>)) {
+        const auto result = __builtin_convertvector(Formula(readers.next()...), Vector<Result>);
+        if (left <= kLanes) {
+          storeFirst(to, result, left);
+          break;
+        }
+        store(to, result);
+      }
+    }
+  };
+  [&]<size_t... I>(std::index_sequence<I...>) {
+    run(Reader<Operand>(plane, I + 1, repeated[I])...);
+  }(std::index_sequence_for<Operand...>{});
+}
+
+template <auto Formula, class Result, class... Operand>
+constexpr Kernel kMap = overPlanes<mapPlane<Formula, Result, Operand...>>;
+
+template <Floats (*Formula)(Floats)>
+constexpr Kernel kUnary = kMap<Formula, float, float>;
+template <Floats (*Formula)(Floats, Floats)>
+constexpr Kernel kBinary = kMap<Formula, float, float, float>;
+template <Floats (*Formula)(Floats, Floats, Floats)>
+constexpr Kernel kTernary = kMap<Formula, float, float, float, float>;
+
+/// A Bool is a byte that is 0 or 1, and a comparison gives 0 or -1.
+using Bool = uint8_t;
+template <auto Comparison>
+constexpr Kernel kComparison = kMap<[](Floats a, Floats b) { return -Comparison(a, b); }, Bool, float, float>;
+
+Floats gate(Floats a, Floats b) { return a * sigmoid(b); }
+Floats where(Words condition, Floats a, Floats b) { return select(condition == Words{}, b, a); }
+Words isNonZero(Floats x) { return -(x != Floats{}); }
+
+Kernel floatMap(Function function) {
+  using enum Function;
+  switch (function) {
+    case Abs: return kUnary<abs>;
+    case Floor: return kUnary<floor>;
+    case Ceil: return kUnary<ceil>;
+    case Round: return kUnary<nearest>;
+    case Sqrt: return kUnary<sqrt>;
+    case Exp: return kUnary<exp>;
+    case Log: return kUnary<log>;
+    case Sin: return kUnary<sin>;
+    case Cos: return kUnary<cos>;
+    case Atan: return kUnary<atan>;
+    case Tanh: return kUnary<tanh>;
+    case Sigmoid: return kUnary<sigmoid>;
+    case Softplus: return kUnary<softplus>;
+    case Erf: return kUnary<erf>;
+    case Gelu: return kUnary<gelu>;
+    case Add: return kMap<std::plus{}, float, float, float>;
+    case Sub: return kMap<std::minus{}, float, float, float>;
+    case Mul: return kMap<std::multiplies{}, float, float, float>;
+    case Div: return kMap<std::divides{}, float, float, float>;
+    case Pow: return kBinary<pow>;
+    case Min: return kBinary<min>;
+    case Max: return kBinary<max>;
+    case Leaky: return kBinary<leaky>;
+    case Elu: return kBinary<elu>;
+    case Gate: return kBinary<gate>;
+    case Equal: return kComparison<std::equal_to{}>;
+    case Less: return kComparison<std::less{}>;
+    case LessEqual: return kComparison<std::less_equal{}>;
+    case MulAdd: return kTernary<madd>;
+    case Clamp: return kTernary<clamp>;
+    case Where: return kMap<where, float, Bool, float, float>;
+    default: return nullptr;
+  }
+}
+
+Kernel boolMap(Function function) {
+  switch (function) {
+    case Function::And: return kMap<std::bit_and{}, Bool, Bool, Bool>;
+    case Function::Or: return kMap<std::bit_or{}, Bool, Bool, Bool>;
+    case Function::Xor: return kMap<std::bit_xor{}, Bool, Bool, Bool>;
+    default: return nullptr;
+  }
+}
+
+Kernel castFromFloat(Type result) {
+  switch (result) {
+    case Type::Bool: return kMap<isNonZero, Bool, float>;
+    case Type::Int8:
+    case Type::Uint8: return kMap<truncate, uint8_t, float>;
+    case Type::Int32: return kMap<truncate, int32_t, float>;
+    default: return nullptr;
+  }
+}
+
+Kernel castToFloat(Type operand) {
+  switch (operand) {
+    case Type::Bool:
+    case Type::Uint8: return kMap<toFloats, float, uint8_t>;
+    case Type::Int8: return kMap<toFloats, float, int8_t>;
+    case Type::Int32: return kMap<toFloats, float, int32_t>;
+    default: return nullptr;
+  }
+}
+
+}  // namespace
+
+Kernel vectorMap(const Mapping& mapping) {
+  const auto [function, operands, result] = mapping;
+  if (operands == Type::Float32) return function == Function::Cast ? castFromFloat(result) : floatMap(function);
+  if (function == Function::Cast) return result == Type::Float32 ? castToFloat(operands) : nullptr;
+  return operands == Type::Bool ? boolMap(function) : nullptr;
+}
+
+}  // namespace pulsify::kernels

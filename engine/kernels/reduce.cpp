@@ -1,0 +1,244 @@
+// Float32 has two vector paths: the lanes lie along a contiguous reduced loop, or else across four results.
+#include "engine/kernels/reduce.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/kernels/maths.h"
+#include "engine/kernels/walk.h"
+
+namespace pulsify::kernels {
+namespace {
+
+using enum Reduction;
+
+/// The terms that a lane adds up in Float32 before they move on to Float64.
+constexpr int32_t kShortSum = 32;
+
+/// Four running sums. `settle` must follow at most kShortSum terms.
+struct Sums {
+  static Floats identity() { return Floats{}; }
+  static Floats combine(Floats a, Floats b) { return a + b; }
+
+  void settle(Floats partial) {
+    low += lowHalf(partial);
+    high += highHalf(partial);
+  }
+  Floats each(double scale) const { return joinHalves(low * scale, high * scale); }
+  float all(double scale) const {
+    const Doubles pair = low + high;
+    return static_cast<float>((pair[0] + pair[1]) * scale);
+  }
+
+  Doubles low{}, high{};
+};
+
+/// Four running minima or maxima, with the same interface.
+template <Floats (*Pick)(Floats, Floats), float Identity>
+struct Extremes {
+  static Floats identity() { return constant<Identity>(); }
+  static Floats combine(Floats a, Floats b) { return Pick(a, b); }
+
+  void settle(Floats partial) { best = Pick(best, partial); }
+  Floats each(double) const { return best; }
+  float all(double) const { return foldLanes(best, Pick)[0]; }
+
+  Floats best = identity();
+};
+
+using Minima = Extremes<min, kInfinity>;
+using Maxima = Extremes<max, -kInfinity>;
+
+/// Adds `count` contiguous elements to `total`.
+template <class Total>
+PULSIFY_INLINE void foldRun(Total& total, const std::byte* from, int32_t count) {
+  static constexpr int32_t kFirstLanes[] = {-1, -1, -1, 0, 0, 0};
+  while (count >= 2 * kLanes) {
+    Floats even = Total::identity(), odd = even;
+    const int32_t block = std::min(count & -(2 * kLanes), kShortSum * 2 * kLanes);
+#pragma clang loop unroll(disable)
+    for (const std::byte* end = from + block * kFloatBytes; from != end; from += 2 * kVectorBytes) {
+      even = Total::combine(even, load(from));
+      odd = Total::combine(odd, load(from + kVectorBytes));
+    }
+    total.settle(Total::combine(even, odd));
+    count -= block;
+  }
+  if (count & kLanes) total.settle(load(from));
+  if (const int32_t rest = count & (kLanes - 1)) {
+    total.settle(
+        select(load<Words>(kFirstLanes + 3 - rest), load(from + (count - rest) * kFloatBytes), Total::identity()));
+  }
+}
+
+template <class Total>
+[[gnu::noinline]] void reduceAlong(const Reducing& job, const Pointers& pointers, int32_t frames, double scale) {
+  const int32_t count = job.reduced.back().count;
+  forEachTurn(job.kept, frames, [&](Offsets kept) {
+    Total total;
+    forEachRun(job.reduced, 0, [&](Offsets at) { foldRun(total, pointers[1] + kept[1] + at[1], count); });
+    store(pointers[0] + kept[0], total.all(scale));
+  });
+}
+
+/// Reduces `Vectors` * 4 neighbours along the innermost kept loop, of which the last vector has `lanes`.
+template <class Total, int Vectors>
+PULSIFY_INLINE void reduceNeighbours(const Reducing& job, std::byte* to, int32_t lanes, double scale, auto read) {
+  Total totals[Vectors];
+  Floats partials[Vectors];
+  unroll<Vectors>([&](int v) { partials[v] = Total::identity(); });
+  int32_t terms = 0;
+  forEachTurn(job.reduced, 0, [&](Offsets at) {
+    unroll<Vectors>([&](int v) { partials[v] = Total::combine(partials[v], read(at[1] + v * kVectorBytes)); });
+    if (!std::is_same_v<Total, Sums> || ++terms % kShortSum) return;
+    unroll<Vectors>([&](int v) { totals[v].settle(std::exchange(partials[v], Total::identity())); });
+  });
+  const int32_t stride = job.kept.back().strides[0];
+  unroll<Vectors>([&](int v) {
+    totals[v].settle(partials[v]);
+    const Floats results = totals[v].each(scale);
+    if (Vectors > 1 || stride == kFloatBytes) return storeFirst(to + v * kVectorBytes, results, lanes);
+    unroll<kLanes>([&](int i) {
+      if (i < lanes) store(to + i * stride, results[i]);
+    });
+  });
+}
+
+template <class Total>
+[[gnu::noinline]] void reduceAcross(const Reducing& job, const Pointers& pointers, int32_t frames, double scale) {
+  constexpr int kWide = 4;
+  const int32_t toStride = job.kept.back().strides[0], fromStride = job.kept.back().strides[1];
+  const bool contiguous = toStride == kFloatBytes && fromStride == kFloatBytes;
+  forEachRun(job.kept, frames, [&](Offsets kept) {
+    std::byte* to = pointers[0] + kept[0];
+    const std::byte* from = pointers[1] + kept[1];
+    int32_t left = job.kept.back().length(frames);
+    for (; contiguous && left >= kWide * kLanes; left -= kWide * kLanes) {
+      reduceNeighbours<Total, kWide>(job, to, kLanes, scale, [&](int32_t at) { return load(from + at); });
+      to += kWide * kVectorBytes, from += kWide * kVectorBytes;
+    }
+    for (; left > 0; left -= kLanes, to += kLanes * toStride, from += kLanes * fromStride) {
+      reduceNeighbours<Total, 1>(job, to, left, scale, [&](int32_t at) {
+        if (fromStride == kFloatBytes) return load(from + at);
+        const auto lane = [&](int i) { return load<float>(from + at + (i < left ? i * fromStride : 0)); };
+        return Floats{lane(0), lane(1), lane(2), lane(3)};
+      });
+    }
+  });
+}
+
+/// Contiguous pairs into contiguous results: complex magnitudes, and pools of two.
+template <class Total>
+[[gnu::noinline]] void reducePairs(const Reducing& job, const Pointers& pointers, int32_t frames, float scale) {
+  forEachRun(job.kept, frames, [&](Offsets kept) {
+    std::byte* to = pointers[0] + kept[0];
+    const std::byte* from = pointers[1] + kept[1];
+    for (int32_t left = job.kept.back().length(frames); left > 0; left -= kLanes) {
+      const Floats low = load(from), high = load(from + kVectorBytes);
+      storeFirst(to, Total::combine(evens(low, high), odds(low, high)) * scale, left);
+      to += kVectorBytes, from += 2 * kVectorBytes;
+    }
+  });
+}
+
+template <class Total>
+void reduceFloats(const Reducing& job, const Pointers& pointers, int32_t frames, double scale) {
+  const Loop &run = job.reduced.back(), &kept = job.kept.back();
+  if (run.strides[1] == kFloatBytes) {
+    if (run.count >= 2 * kLanes) return reduceAlong<Total>(job, pointers, frames, scale);
+    const bool dense = job.reduced.size() == 1 && kept.strides[0] == kFloatBytes && kept.strides[1] == 2 * kFloatBytes;
+    if (dense && run.count == 2) return reducePairs<Total>(job, pointers, frames, static_cast<float>(scale));
+  }
+  reduceAcross<Total>(job, pointers, frames, scale);
+}
+
+bool seeksLeast(Reduction reduction) { return reduction == Min || reduction == ArgMin || reduction == ArgMinLast; }
+
+/// Along a contiguous loop: first the extreme, and then the first place that holds it, or NaN.
+template <class Total>
+[[gnu::noinline]] void findExtremes(const Reducing& job, const Pointers& pointers, int32_t frames) {
+  forEachTurn(job.kept, frames, [&](Offsets kept) {
+    const std::byte* from = pointers[1] + kept[1];
+    Total total;
+    foldRun(total, from, job.reduced[0].count);
+    const Floats best = splat(total.all(1));
+    for (int32_t first = 0;; first += kLanes) {
+      const Floats x = load(from + first * kFloatBytes);
+      const Words found = (x == best) | (x != x);
+      if (any(found))
+        return store<int64_t>(pointers[0] + kept[0], first + (found[0] ? 0 : found[1] ? 1 : found[2] ? 2 : 3));
+    }
+  });
+}
+
+// Every other case goes one element at a time, through double or int64_t.
+
+/// Whether `x` takes the place of `best`. NaN beats every number.
+bool beats(Reduction reduction, Type, double x, double best) {
+  const bool last = reduction >= ArgMinLast;
+  if (std::isnan(x) || std::isnan(best)) return std::isnan(x) && (last || !std::isnan(best));
+  return x == best ? last : (x < best) == seeksLeast(reduction);
+}
+
+bool beats(Reduction reduction, Type type, uint64_t x, uint64_t best) {
+  const bool less = isUnsigned(type) ? x < best : static_cast<int64_t>(x) < static_cast<int64_t>(best);
+  return x == best ? reduction >= ArgMinLast : less == seeksLeast(reduction);
+}
+
+void read(Type type, const std::byte* from, double& x) { x = loadReal(type, from); }
+void read(Type type, const std::byte* from, uint64_t& x) { x = loadInteger(type, from); }
+void write(Type type, std::byte* to, double x, int64_t divisor) { storeReal(type, to, x / divisor); }
+void write(Type type, std::byte* to, uint64_t x, int64_t divisor) {
+  storeInteger(type, to, isUnsigned(type) ? x / divisor : static_cast<int64_t>(x) / divisor);
+}
+
+template <class T>
+T identityOf(Reduction reduction, Type type) {
+  if (reduction < Min) return reduction == Product;
+  if constexpr (std::is_floating_point_v<T>) {
+    return seeksLeast(reduction) ? kInfinity : -kInfinity;
+  } else {
+    const uint64_t highest = UINT64_MAX >> (64 - 8 * bytesOf(type) + !isUnsigned(type));
+    return seeksLeast(reduction) ? highest : isUnsigned(type) ? 0 : ~highest;
+  }
+}
+
+template <class T>
+[[gnu::noinline]] void reduceScalars(const Reducing& job, const Pointers& pointers, int32_t frames, int64_t count) {
+  const Reduction reduction = job.reduction;
+  forEachTurn(job.kept, frames, [&](Offsets kept) {
+    T total = identityOf<T>(reduction, job.type), x;
+    int64_t index = 0, bestIndex = 0;
+    const auto take = [&](Offsets at) {
+      read(job.type, pointers[1] + kept[1] + at[1], x);
+      if (reduction < Product) total += x;
+      else if (reduction == Product) total *= x;
+      else if (beats(reduction, job.type, x, total)) total = x, bestIndex = index;
+      index++;
+    };
+    if (count) forEachTurn(job.reduced, 0, take);
+    if (givesIndex(reduction)) store(pointers[0] + kept[0], bestIndex);
+    else write(job.type, pointers[0] + kept[0], total, reduction == Mean && count ? count : 1);
+  });
+}
+
+}  // namespace
+
+void reduce(const Reducing& job, const Pointers& pointers, int32_t frames) {
+  int64_t count = 1;
+#pragma clang loop unroll(disable) vectorize(disable)
+  for (const Loop& loop : job.reduced) count *= loop.count;
+  if (job.type == Type::Float32 && count) {
+    const bool contiguous = job.reduced[0].strides[1] == kFloatBytes;
+    if (job.reduction == Sum) return reduceFloats<Sums>(job, pointers, frames, 1);
+    if (job.reduction == Mean) return reduceFloats<Sums>(job, pointers, frames, 1. / count);
+    if (job.reduction == Min) return reduceFloats<Minima>(job, pointers, frames, 1);
+    if (job.reduction == Max) return reduceFloats<Maxima>(job, pointers, frames, 1);
+    if (job.reduction == ArgMin && contiguous) return findExtremes<Minima>(job, pointers, frames);
+    if (job.reduction == ArgMax && contiguous) return findExtremes<Maxima>(job, pointers, frames);
+  }
+  if (isFloat(job.type)) reduceScalars<double>(job, pointers, frames, count);
+  else reduceScalars<uint64_t>(job, pointers, frames, count);
+}
+
+}  // namespace pulsify::kernels

@@ -1,0 +1,160 @@
+#include <algorithm>
+
+#include "engine/kernels/product.h"
+#include "tests/engine/kernels/support.h"
+
+namespace pulsify::kernels::testing {
+namespace {
+
+using enum ProductMode;
+
+struct Case {
+  ProductMode mode;
+  int rows, columns, taps;
+  int frames = 1, matrices = 1;
+  bool packed = true, activated = false, banded = false, inPlace = false;
+  Residual residual = Residual::None;
+};
+
+/// One product, whose operands have gaps between their rows and whose taps run backward.
+class Tester {
+ public:
+  explicit Tester(const Case& shape) : shape_(shape), width_(shape.mode == Dot ? 4 : shape.columns) {
+    const int read = shape.mode == Matrix ? 1 : width_;
+    const int resultRow = 4 * (shape.columns + 1), aRow = 4 * (read + 1) * shape.taps, rows = shape.rows;
+    const Place rowStrides{resultRow, aRow, 0, resultRow};
+    const auto times = [&](int n) { return Place{n * resultRow, n * aRow, 0, n * resultRow}; };
+    job_ = {.mode = shape.mode,
+            .batches = {{shape.matrices, 0, times((rows + 1) * shape.frames)}},
+            .rows = {{0, 1, times(rows + 1)}, {rows, 0, rowStrides}},
+            .columns = shape.columns,
+            .residual = shape.residual};
+    for (int k = 0; k < shape.taps; k++) job_.taps.push_back(4 * (read + 1) * (shape.taps - 1 - k));
+    elements_ = joined(joined(job_.batches, job_.rows), {{shape.columns, 0, {4, 0, 0, 4}}});
+    reads_ = joined(joined(job_.batches, job_.rows), {{shape.taps, 0, {0, 4 * (read + 1)}}, {read, 0, {0, 4}}});
+    makeWeights();
+  }
+
+  double error() {
+    Buffer a = filledFor(reads_, shape_.frames, 1), residual = filledFor(elements_, shape_.frames, 3);
+    Buffer result = shape_.inPlace ? residual : bufferFor(elements_, shape_.frames, 0), expected = result;
+    for (int matrix = 0; matrix < shape_.matrices; matrix++) {
+      const Place strides = job_.batches[0].strides;
+      const auto row = [&](Place at) {
+        for (int j = 0; j < shape_.columns; j++) {
+          expected.set(at[0] + 4 * j,
+                       finish(sum(a, at[1], matrix, j), residual.get(at[3] + 4 * j), matrix * shape_.columns + j));
+        }
+      };
+      visit(job_.rows, shape_.frames, row, {matrix * strides[0], matrix * strides[1], 0, matrix * strides[3]});
+    }
+    Buffer b(4 * static_cast<int>(values_.size()));
+    std::memcpy(b.data(), values_.data(), 4 * values_.size());
+    std::byte* weights = job_.packed ? job_.packed->bytes.data() : b.data();
+    multiply(job_, {result.data(), a.data(), weights, (shape_.inPlace ? result : residual).data()}, shape_.frames);
+    return result.errorFrom(expected);
+  }
+
+  double density() const { return job_.packed->density; }
+
+ private:
+  void makeWeights() {
+    values_ = randomValues(shape_.matrices * shape_.taps * width_, 1 / std::sqrt(static_cast<float>(shape_.taps)));
+    for (int i = 0; shape_.banded && i < static_cast<int>(values_.size()); i++) {
+      const int tap = i / width_ % shape_.taps, column = i % width_;
+      if (std::abs(tap - column) > 2) values_[i] = i % 2 ? 0 : 1e-40f;
+    }
+    if (shape_.activated) job_.low = -.25f, job_.high = .75f;
+    job_.tapStride = 4 * width_;
+    job_.batches[0].strides[2] = 4 * width_ * shape_.taps;
+    if (!shape_.packed) return;
+    bias_ = randomValues(shape_.matrices * shape_.columns);
+    if (shape_.activated) slope_ = randomValues(shape_.matrices * shape_.columns);
+    const int depth = shape_.mode == Dot ? 4 * shape_.taps : shape_.taps;
+    job_.packed = packWeights(shape_.mode, {shape_.matrices, depth, shape_.columns, values_, bias_, slope_});
+    job_.batches[0].strides[2] = job_.packed->matrixBytes;
+  }
+
+  double sum(const Buffer& a, int row, int matrix, int column) const {
+    double total = 0;
+    for (int k = 0; k < shape_.taps; k++) {
+      for (int j = column; j < (shape_.mode == Dot ? 4 : column + 1); j++) {
+        total += a.get(row + job_.taps[k] + (shape_.mode == Matrix ? 0 : 4 * j)) *
+                 values_[(matrix * shape_.taps + k) * width_ + j];
+      }
+    }
+    return total;
+  }
+
+  double finish(double x, double residual, int channel) const {
+    if (!bias_.empty()) x += bias_[channel];
+    if (shape_.residual == Residual::Before) x += residual;
+    if (!slope_.empty() && x < 0) x *= slope_[channel];
+    return std::clamp<double>(x, job_.low, job_.high) + (shape_.residual == Residual::After ? residual : 0);
+  }
+
+  Case shape_;
+  int width_;
+  Product job_;
+  Nest elements_, reads_;
+  std::vector<float> values_, bias_, slope_;
+};
+
+void check(const Case& shape) {
+  INFO("mode ", static_cast<int>(shape.mode), ", rows ", shape.rows, ", columns ", shape.columns, ", taps ",
+       shape.taps);
+  CHECK(Tester(shape).error() < 2e-6);
+}
+
+/// Calls `body` for each mode, with every remainder of rows and columns that a tile can meet.
+void sweep(const std::function<void(Case)>& body) {
+  for (const int rows : {1, 2, 3, 4, 5, 6, 7, 9}) {
+    body({Dot, rows, 1, 5});
+    for (const int columns : {1, 2, 3, 4, 5, 8, 11, 12, 15, 16, 20, 29, 32, 33, 61, 70}) {
+      for (const ProductMode mode : {Matrix, Depthwise}) body({mode, rows, columns, 5});
+    }
+  }
+}
+
+TEST_CASE("a product is right at every remainder and depth, packed or not") {
+  sweep([](Case shape) {
+    for (const int taps : {1, 2, 3, 8, 17}) {
+      for (const bool packed : {true, false}) {
+        shape.taps = taps, shape.packed = packed;
+        check(shape);
+      }
+    }
+  });
+  for (const ProductMode mode : {Matrix, Depthwise, Dot}) check({mode, 5, mode == Dot ? 1 : 35, 1000});
+}
+
+TEST_CASE("a product applies slope, clamp and residual in order, in place too") {
+  sweep([](Case shape) {
+    for (const Residual residual : {Residual::None, Residual::Before, Residual::After}) {
+      shape.activated = true, shape.residual = residual, shape.matrices = 2;
+      shape.inPlace = shape.rows % 2 == 1, shape.packed = shape.columns != 11;
+      check(shape);
+    }
+  });
+}
+
+TEST_CASE("a product's tiles cross frames and chunks") {
+  for (const ProductMode mode : {Matrix, Depthwise, Dot}) {
+    for (const int rows : {1, 3, 33, 64, 65, 128}) {
+      for (const int frames : {1, 2, 7}) check({mode, rows, mode == Dot ? 1 : 13, 3, frames, 3});
+    }
+  }
+}
+
+TEST_CASE("a product skips the zero and subnormal weights outside a band") {
+  sweep([](Case shape) {
+    shape.taps = 40, shape.banded = true;
+    check(shape);
+  });
+  CHECK(Tester({.mode = Matrix, .rows = 1, .columns = 64, .taps = 64, .banded = true}).density() ==
+        (8 * 12 - 4) / (8 * 64.));
+  CHECK(Tester({Matrix, 1, 13, 64}).density() == 1);
+}
+
+}  // namespace
+}  // namespace pulsify::kernels::testing
