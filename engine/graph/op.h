@@ -42,6 +42,8 @@ struct Routine {
   int batchAxes = 0;
   /// Fills `results`, which come zeroed. May throw an Error.
   std::function<void(std::span<const Tensor> operands, std::span<const Tensor> results)> compute;
+  /// Its results differ from one call to the next, as random draws do, so it is not folded.
+  bool varies = false;
 };
 
 namespace op {

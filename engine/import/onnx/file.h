@@ -38,15 +38,14 @@ struct FileNode {
   // Set by `link`.
   std::shared_ptr<const Origin> origin;
   int opset = 0;
-  const Operator* known = nullptr;      ///< What lowers the node,
-  const FileGraph* function = nullptr;  ///< or else the model's own function.
-  Slots inputs, outputs;                ///< kNoSlot for one that is left out, and for an output that nothing reads.
-  Slots captures;                       ///< The outer values that its subgraphs read.
+  const Operator* known = nullptr;  ///< What lowers the node,
+  FileGraph* function = nullptr;    ///< or else the model's own function.
+  Slots inputs, outputs;            ///< kNoSlot for one that is left out, and for an output that nothing reads.
+  Slots captures;                   ///< The outer values that its subgraphs read.
 };
 
 struct FilePort {
   Port port;
-  std::string_view name;
   DataType stored = DataType::UNDEFINED;
   bool isTensor = true;
 };
@@ -69,9 +68,10 @@ struct FileGraph {
   std::vector<Attribute> defaults;
 
   // Set by `link`.
-  std::vector<const FileNode*> order;  ///< The nodes that the outputs need, each after those that it reads.
+  std::vector<FileNode*> order;  ///< The nodes that the outputs need, each after those that it reads.
   Slots inputs, outputs;
   std::vector<const StoredTensor*> slots;  ///< Each slot's initializer, or null. Empty in a subgraph.
+  int64_t work = 0;                        ///< Its nodes, with every call of a function written out. 0 until linked.
 };
 
 struct File {

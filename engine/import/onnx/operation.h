@@ -44,11 +44,13 @@ struct Item {
   Value tensor;
   std::shared_ptr<const Values> sequence;
   DataType stored = DataType::UNDEFINED;  ///< The file's type for the tensor, where that may differ from the engine's.
+  Value asFloat;  ///< Of a quantised tensor: the Float32 that it was cast from, which saves casting it back.
 
   bool isTensor() const { return tensor.builder != nullptr; }
   bool exists() const { return isTensor() || sequence; }
   /// The tensor. Throws if it is something else.
   Value value() const;
+  Value castTo(Type type) const;
 };
 
 using Items = std::vector<Item>;
@@ -76,7 +78,7 @@ class Operation {
   /// Likewise, with this many axes.
   Value ranked(int input, int rank) const;
   std::optional<Value> optional(int input) const;
-  /// The tensors from `first` on.
+  /// The tensors from `first` on, of which there must be one at least.
   Values operands(int first = 0) const;
   const Item& item(int input) const;
   const Items& items() const { return inputs_; }
@@ -130,6 +132,9 @@ class Operation {
   const FileNode& node_;
   Items inputs_, outputs_;
 };
+
+/// The place of `word` among `choices`, which spaces separate, or -1.
+int placeAmong(std::string_view choices, std::string_view word);
 
 /// Throws Code::InvalidModel unless `holds`.
 template <class... T>

@@ -19,9 +19,12 @@ std::optional<Type> exactType(DataType type);
 Type computedType(DataType type);
 /// The least and the greatest finite value.
 std::pair<double, double> rangeOf(DataType type);
-/// The nearest value of a float type that has fewer bits than Float32. One that is too large becomes the greatest if
+/// Rounds to a float type that has fewer bits than Float32. A value that is too large becomes the greatest if
 /// `saturate`, and otherwise infinity, or NaN where the type has none.
-double roundedTo(DataType type, double value, bool saturate);
+void roundTo(DataType type, bool saturate, std::span<float> values);
+
+/// The key and the value of a StringStringEntryProto.
+std::pair<std::string_view, std::string_view> readEntry(std::string_view message);
 
 /// A TensorProto or a SparseTensorProto. Its elements are read when they are first needed, and then kept.
 class StoredTensor {
@@ -39,7 +42,8 @@ class StoredTensor {
  private:
   void readDense(std::string_view message);
   void readSparse(std::string_view message);
-  void checkSize() const;
+  int64_t storedBytes() const;
+  void checkSize(std::string_view bytes) const;
   std::string_view externalBytes(const ExternalFiles& files) const;
   Tensor decoded(const ExternalFiles& files) const;
   Tensor scattered(const ExternalFiles& files) const;

@@ -1,0 +1,184 @@
+// Gathers and scatters.
+#include <algorithm>
+
+#include "engine/import/onnx/ops/shared.h"
+
+namespace pulsify::onnx {
+namespace {
+
+template <class T>
+T combined(Combine combine, T old, T update) {
+  switch (combine) {
+    case Combine::Add: return old + update;
+    case Combine::Multiply: return old * update;
+    case Combine::Max: return update > old || update != update ? update : old;
+    case Combine::Min: return update < old || update != update ? update : old;
+    default: return update;
+  }
+}
+
+void store(Combine combine, const Tensor& into, int to, const Tensor& updates, int from) {
+  if (isFloat(into.type())) return into.setReal(to, combined(combine, into.real(to), updates.real(from)));
+  // Unsigned arithmetic wraps; flipping the top bit makes it order signed numbers.
+  const uint64_t flip = combine >= Combine::Max && !isUnsigned(into.type()) ? uint64_t{1} << 63 : 0;
+  into.setInteger(to, combined<uint64_t>(combine, into.integer(to) ^ flip, updates.integer(from) ^ flip) ^ flip);
+}
+
+}  // namespace
+
+Value scatterAlong(Value x, int64_t along, Value indices, Value updates, Combine combine) {
+  const int axis = x.axis(along);
+  check(updates.rank() == x.rank() && updates.type() == x.type(), Code::InvalidInput, "the updates {} do not fit {}",
+        updates.fact(), x.fact());
+  indices = broadcast(cast(indices, Type::Int64), updates.dims());
+  for (int other = 0; other < x.rank(); other++) {
+    check(indices.dim(other) == updates.dim(other) && (other == axis || agree(updates.dim(other), x.dim(other))),
+          Code::InvalidInput, "indices of dims {} and updates of dims {} do not fit data of dims {}", indices.dims(),
+          updates.dims(), x.dims());
+  }
+  const auto scatter = [combine](std::span<const Tensor> in, std::span<const Tensor> out) {
+    const int64_t size = in[0].shape().back(), count = in[1].shape().back();
+    std::ranges::copy(in[0].bytes(), out[0].bytes().begin());
+    for (int from = 0; from < in[1].size(); from++) {
+      const int64_t index = in[1].as<int64_t>()[from];
+      check(index >= -size && index < size, Code::InvalidInput, "an index, {}, is outside 0 to {}", index, size - 1);
+      store(combine, out[0], from / count * size + (index < 0 ? index + size : index), in[2], from);
+    }
+  };
+  const Values rows{moveAxis(x, axis, -1), moveAxis(indices, axis, -1), moveAxis(updates, axis, -1)};
+  return moveAxis(call({{rows[0].fact()}, x.rank() - 1, scatter}, rows)[0], -1, axis);
+}
+
+namespace {
+
+Combine combineOf(const Operation& node) {
+  return static_cast<Combine>(node.choice("reduction", "none add mul max min"));
+}
+
+/// The corner of `x` that `indices` reach: they may be shorter than it on every axis but their own.
+Value cornerOf(Value x, int axis, Value indices) {
+  check(indices.rank() == x.rank(), Code::InvalidInput, "indices of dims {} do not fit data of dims {}", indices.dims(),
+        x.dims());
+  for (int other = 0; other < x.rank(); other++) {
+    if (other != axis && x.dim(other) != indices.dim(other)) x = slice(x, other, 0, indices.dim(other));
+  }
+  return x;
+}
+
+Value gatherElements(Operation& node) {
+  const int axis = node[0].axis(node.integer("axis", 0));
+  return gatherAlong(cornerOf(node[0], axis, node[1]), axis, cast(node[1], Type::Int64));
+}
+
+Value scatterElements(Operation& node) {
+  const int axis = node[0].axis(node.integer("axis", 0));
+  const Value x = node[0], corner = cornerOf(x, axis, node[1]);
+  const Value updated = scatterAlong(corner, axis, node[1], node[2], combineOf(node));
+  return corner == x ? updated : updateBox(x, Ints(x.rank(), 0), updated);
+}
+
+/// Evenly spaced coordinates on each of the first axes.
+struct Lattice {
+  Ints starts, steps;
+  Dims counts;
+};
+
+/// The lattice that constant `indices` list in row-major order, if they do.
+std::optional<Lattice> latticeOf(const Tensor& indices, const Dims& dims) {
+  const int depth = indices.shape().back(), rows = depth ? indices.size() / depth : 0;
+  if (rows == 0) return {};
+  const auto at = [&](int row, int axis) {
+    const int64_t index = indices.integer(row * depth + axis), size = dims[axis].value();
+    check(index >= -size && index < size, Code::InvalidInput, "an index, {}, is outside 0 to {}", index, size - 1);
+    return index < 0 ? index + size : index;
+  };
+  Lattice lattice{Ints(dims.size()), Ints(dims.size(), 1), dims};
+  int stride = 1;
+  for (int axis = depth - 1; axis >= 0; axis--) {
+    if (!dims[axis].isConstant()) return {};
+    const int64_t start = at(0, axis), step = stride < rows ? std::max<int64_t>(at(stride, axis) - start, 1) : 1;
+    const int64_t count = std::max<int64_t>(at(rows - 1, axis) - start, 0) / step + 1;
+    if (count > rows / stride) return {};
+    for (int row = 0; row < rows; row++) {
+      if (at(row, axis) != start + row / stride % count * step) return {};
+    }
+    lattice.starts[axis] = start;
+    lattice.steps[axis] = step;
+    lattice.counts[axis] = count;
+    stride *= count;
+  }
+  if (stride != rows) return {};
+  return lattice;
+}
+
+/// Replaces the lattice's elements. A step is a box in an axis that is split in two.
+Value updateLattice(Value x, const Lattice& lattice, Value updates) {
+  Ints starts;
+  const Dims dims = x.dims();
+  updates = reshape(updates, lattice.counts);
+  for (int axis = x.rank() - 1; axis >= 0; axis--) {
+    const int64_t start = lattice.starts[axis], step = lattice.steps[axis];
+    if (step > 1) {
+      x = unflatten(pad(x, axis, 0, ceilDiv(dims[axis], step) * step - dims[axis]), axis, {-1, step});
+      updates = unsqueeze(updates, {axis + 1});
+      starts.insert(starts.begin(), start % step);
+    }
+    starts.insert(starts.begin(), start / step);
+  }
+  x = updateBox(x, starts, updates);
+  for (int axis = 0; axis < sizeOf(dims); axis++) {
+    if (lattice.steps[axis] > 1) x = slice(flatten(x, axis, axis + 2), axis, 0, dims[axis]);
+  }
+  return x;
+}
+
+Value scatterNd(Operation& node) {
+  const Value x = node[0], indices = node[1];
+  const int64_t depth = indices.extent(-1);
+  check(depth <= x.rank() && node[2].rank() == indices.rank() - 1 + x.rank() - depth, Code::InvalidInput,
+        "indices of dims {} and updates of dims {} do not fit data of dims {}", indices.dims(), node[2].dims(),
+        x.dims());
+  if (combineOf(node) == Combine::Replace && indices.constant()) {
+    if (const auto lattice = latticeOf(*indices.constant(), x.dims())) return updateLattice(x, *lattice, node[2]);
+  }
+  const Value offsets = offsetsOf(indices, shapeOf(Dims(x.dims().begin(), x.dims().begin() + depth)));
+  const Value rows = flatten(x, 0, depth), updates = flatten(node[2], 0, offsets.rank());
+  return reshape(scatterAlong(rows, 0, along(offsets, 0, rows.rank()), updates, combineOf(node)), x.dims());
+}
+
+Value tensorScatter(Operation& node) {
+  const Value cache = node[0], update = node[1];
+  const int64_t axis = node.integer("axis", -2);
+  Value places = indexAlong(update, axis);
+  if (node.has(2)) places = places + along(node[2], 0, update.rank());
+  if (node.choice("mode", "linear circular"))
+    places = map(Function::Mod, {places, scalarLike(places, cache.extent(axis))});
+  return scatterAlong(cache, axis, places, update);
+}
+
+Value reverseSequence(Operation& node) {
+  const Value x = node[0];
+  const int64_t axis = node.integer("time_axis", 0);
+  const Value lengths = along(node[1], x.axis(node.integer("batch_axis", 1)), x.rank()), places = indexAlong(x, axis);
+  return gatherAlong(x, axis, where(less(places, lengths), lengths - places - 1, places));
+}
+
+using enum Streams;
+
+constexpr Operator kOperators[] = {
+    {"Gather", [](Operation& node) { return gather(node[0], node.integer("axis", 0), cast(node[1], Type::Int64)); },
+     AlongTime},
+    {"GatherElements", gatherElements, BesideTime},
+    {"GatherND", [](Operation& node) { return gatherNd(node[0], node[1], node.integer("batch_dims", 0)); }, BesideTime},
+    {"ReverseSequence", reverseSequence, BesideTime},
+    {"Scatter", scatterElements, BesideTime},
+    {"ScatterElements", scatterElements, BesideTime},
+    {"ScatterND", scatterNd, BesideTime},
+    {"TensorScatter", tensorScatter, BesideTime},
+};
+
+}  // namespace
+
+Operators indexingOperators() { return kOperators; }
+
+}  // namespace pulsify::onnx
