@@ -4,3 +4,4 @@ export { loadModel } from './core/load.js';
 export { fromPortable } from './core/portable.js';
 export type * from './core/types.js';
 export * from './pipeline/index.js';
+export * from './streams/index.js';
