@@ -1,0 +1,11 @@
+export { openAudio, readAudio } from './audio/read.js';
+export type { AudioClip, AudioReader, AudioSource, RawFormat, ReadOptions } from './audio/read.js';
+export type { AudioFormat } from './audio/format.js';
+export { writeAudio } from './audio/write.js';
+export type { FilePair } from './batch/plan.js';
+export { processFiles } from './batch/process-files.js';
+export type { BatchOptions, BatchProgress, BatchResult, FailedFile } from './batch/process-files.js';
+export { openModel, type OpenModelOptions } from './open-model.js';
+export type { OutputFormat } from './results/formats.js';
+export type { SegmentOptions } from './results/rows.js';
+export { createTransform } from './transform.js';
