@@ -96,23 +96,75 @@ function expectAnyCut(pulsed, inputs, expected, { random, timing, ...closeness }
   for (const handle of [session, clone]) handle.dispose();
 }
 
+/** How many frames at the start of an output are the same in all `results`. */
+function commonFrames(results, { name, axis }) {
+  const frame = (result, index) => sliceTensor(result[name], axis, index, index + 1).data;
+  const near = (a, b) => a.every((value, index) => Math.abs(Number(value - b[index])) < 1e-5);
+  const shared = (index) => (result) =>
+    index < result[name].dims[axis] && near(frame(result, index), frame(results[0], index));
+  let count = 0;
+  while (results.every(shared(count))) count++;
+  return count;
+}
+
+/**
+ * Throws if a frame waits although the input so far determines it, which `offline` shows by giving that frame the same
+ * value whether the input ends or goes on in any of several ways. It can be wrong where a model ignores a value by
+ * chance, as Relu does.
+ */
+async function expectPrompt(pulsed, offline, inputs, random) {
+  const length = lengthOf(pulsed, inputs);
+  for (let cut = length - 5; cut < length; cut++) {
+    const head = chunkOf(pulsed, inputs, 0, cut);
+    const results = [await offline(head)];
+    for (const range of [
+      [-4, -2],
+      [2, 4],
+      [-4, 4],
+    ]) {
+      const rest = randomInputs(pulsed, length, { random, range });
+      results.push(
+        await offline(byName(pulsed.inputs, ({ name, axis }) => concatTensors([head[name], rest[name]], axis))),
+      );
+    }
+    const session = pulsed.createSession();
+    const pushed = session.push(head);
+    session.dispose();
+    for (const output of pulsed.outputs) {
+      const [out, known] = [framesOf(pushed, output), commonFrames(results, output)];
+      if (out < known) throw new Error(`${cut} frames determine ${known} of '${output.name}', but ${out} are out`);
+    }
+  }
+}
+
 /**
  * Throws unless a stream keeps the promise: however its input is cut, `push` and `flush` give what `offline(inputs)`
  * gives, frames leave as `rate` and `latency` say, and no smaller latency would be true.
  *
  * `length` random frames in `range` go in, or else `inputs`. The stream is also ended after each of `shortLengths`:
- * where `offline` throws for so little input, the stream only has to end without an error.
+ * where that is under `shortest` or `offline` throws, there is no result, and the stream only has to end without an
+ * error. `prompt` adds `expectPrompt`.
  */
 export async function expectContract(pulsed, offline, options = {}) {
-  const { length = 64, shortLengths = [0, 1, 2, 3, 5, 8], seed, range, inputs: given, ...closeness } = options;
+  const {
+    length = 64,
+    shortLengths = [0, 1, 2, 3, 5, 8],
+    shortest = 1,
+    seed,
+    range,
+    inputs: given,
+    prompt,
+    ...closeness
+  } = options;
   const random = createRandom(seed);
   const inputs = given ?? randomInputs(pulsed, length, { random, range });
   const streamed = (outputs) => byName(pulsed.outputs, ({ name }) => outputs[name]);
   expectAnyCut(pulsed, inputs, streamed(await offline(inputs)), { random, timing: true, ...closeness });
+  if (prompt) await expectPrompt(pulsed, offline, inputs, random);
 
   for (const short of shortLengths.filter((frames) => frames <= lengthOf(pulsed, inputs))) {
     const head = chunkOf(pulsed, inputs, 0, short);
-    const expected = short > 0 && (await (async () => offline(head))().catch(() => undefined));
+    const expected = short >= shortest && (await (async () => offline(head))().catch(() => undefined));
     if (expected) expectAnyCut(pulsed, head, streamed(expected), { random, ...closeness });
     else streamThrough(pulsed, head);
   }

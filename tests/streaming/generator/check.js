@@ -1,0 +1,52 @@
+import { loadModel } from 'pulsify';
+import { expectSteps, expectStreams } from '../../support/contract.js';
+import { printModel } from '../../support/onnx.js';
+import { buildGraph, planGraph } from './graph.js';
+
+async function isRefused(bytes, options) {
+  const model = await loadModel(bytes);
+  try {
+    model.pulsify(options).dispose();
+    return false;
+  } catch (error) {
+    if (error.code !== 'NOT_STREAMABLE' || !error.node) throw error;
+    return true;
+  } finally {
+    model.dispose();
+  }
+}
+
+/** 'exact', 'refused' where that is allowed, or else the error. */
+async function outcomeOf(plan) {
+  const { kind, bytes, options, length, shortest, hazardous } = buildGraph(plan);
+  const contract = { seed: plan.seed, scale: 1 };
+  const shortLengths = [0, shortest - 1, shortest, shortest + 1, shortest + 2 + (plan.seed % 12)];
+  try {
+    if (hazardous && (await isRefused(bytes, options))) return 'refused';
+    if (kind === 'step')
+      await expectSteps(bytes, options.state, options, { ...contract, length: 12, shortLengths: [0] });
+    else await expectStreams(bytes, options, { ...contract, length, shortest, shortLengths });
+    return 'exact';
+  } catch (error) {
+    return error;
+  }
+}
+
+/** The plan without every step that its failure does not need. */
+async function shrink(plan) {
+  for (let index = plan.steps.length - 1; index >= 0; index--) {
+    const smaller = { ...plan, steps: plan.steps.toSpliced(index, 1) };
+    if (typeof (await outcomeOf(smaller)) !== 'string') return shrink(smaller);
+  }
+  return plan;
+}
+
+/** Checks the graph of a seed. Returns 'exact' or 'refused', or throws with the smallest graph that also fails. */
+export async function checkSeed(seed) {
+  const outcome = await outcomeOf(planGraph(seed));
+  if (typeof outcome === 'string') return outcome;
+  const plan = await shrink(planGraph(seed));
+  const [{ bytes, options }, error] = [buildGraph(plan), await outcomeOf(plan)];
+  const heading = `Rerun with PULSIFY_SEED=${seed} PULSIFY_GRAPHS=1. Shrunk, with ${JSON.stringify(options)}:`;
+  throw new Error([error.message ?? error, heading, printModel(bytes)].join('\n'), { cause: outcome });
+}
