@@ -46,6 +46,7 @@ class Builder {
   /// For the body of a Carry. Values of `parent` may be used freely; they become further inputs.
   explicit Builder(Builder& parent);
   Builder(Builder&&) = delete;
+  ~Builder();
 
   Value input(Fact fact);
   Value constant(Tensor value);
@@ -56,6 +57,9 @@ class Builder {
   /// Adds a primitive, to the innermost builder that one of `operands` belongs to.
   Values addAll(Op op, Values operands);
   Value add(Op op, Values operands) { return addAll(std::move(op), std::move(operands))[0]; }
+
+  /// The innermost body that is being built, in whose scope every live value is; or the root.
+  Builder& current() const { return *root_->open_; }
 
   /// Ends the building.
   Graph finish(const Values& outputs);
@@ -77,6 +81,7 @@ class Builder {
   Tracer* tracer_ = nullptr;
   Builder* parent_ = nullptr;
   Builder* root_ = this;
+  Builder* open_ = this;  ///< Of the root: the innermost body that is being built.
   int depth_ = 0;
   Values captured_;
   Wires capturedAs_;

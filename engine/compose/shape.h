@@ -40,6 +40,7 @@ Value updateBox(Value x, const Ints& starts, Value update);
 /// A negative amount crops. A reflection must be shorter than the axis.
 Value pad(Value x, int64_t axis, const Dim& before, const Dim& after, PadMode mode = PadMode::Constant,
           double value = 0);
+Value pad(Value x, op::Pad padding);
 /// Sliding windows: `axis` counts them, and a new last axis runs through each. At least one must fit.
 Value window(Value x, int64_t axis, int64_t size, int64_t stride = 1, int64_t dilation = 1);
 

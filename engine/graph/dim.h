@@ -80,6 +80,10 @@ std::optional<Dim> quotient(const Dim& a, const Dim& b);
 bool agree(const Dim& a, const Dim& b);
 /// Whether they are equal again and again as T grows, as are the lengths of a model that needs T to be even.
 bool meet(const Dim& a, const Dim& b);
+/// Whether a >= b for every T. It may say no where finding out would take long.
+bool neverBelow(const Dim& a, const Dim& b);
+/// A start and a period from which all of `dims` repeat, if they have one.
+std::optional<Trend> commonTrend(std::span<const Dim> dims);
 /// Whether `dim` is nowhere less than it is for a smaller T.
 bool neverShrinks(const Dim& dim);
 

@@ -24,7 +24,8 @@ struct Node {
     return std::get_if<T>(&op);
   }
   /// Whether the result is the operand's own elements, differently addressed.
-  bool isView() const;
+  static bool isView(const Op& op);
+  bool isView() const { return isView(op); }
 };
 
 /// References to nodes and facts stay valid as the graph grows.
@@ -44,6 +45,9 @@ class Graph {
   std::vector<std::vector<const Node*>> readers() const;
   /// For each wire, whether one of `roots` depends on it.
   std::vector<bool> neededBy(const Wires& roots) const;
+  /// The wires that `root` depends on, itself included, in order. The walk stops at each wire that is `known`, and
+  /// leaves it out. A node with several results is listed once, by its first.
+  Wires ancestorsOf(Wire root, const std::function<bool(Wire)>& known) const;
   /// The same graph without the nodes that no output depends on. Inputs stay.
   Graph pruned() const;
 

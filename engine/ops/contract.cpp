@@ -1,0 +1,272 @@
+// Contract: sorts the axes into rows, columns, batches and taps, and picks what the lanes of a vector hold.
+//
+// `b` is the operand whose elements go into the lanes: the constant, if there is one. `a` is read through a table of
+// offsets, so it may have any strides.
+#include <algorithm>
+
+#include "engine/kernels/product.h"
+#include "engine/ops/rules.h"
+
+namespace pulsify::rules {
+namespace {
+
+using kernels::ProductMode;
+
+constexpr int kLanes = 4;
+constexpr int kFloat = sizeof(float);
+/// With no more columns than this, lanes are better spent on channels or taps.
+constexpr int kFewColumns = 2;
+
+/// The axes longer than 1, by the operands that have them.
+struct Roles {
+  Axes summed, shared, rows, own;
+
+  Roles(const op::Contract& op, const Dims& a, const Dims& b) {
+    for (int axis = 0; axis < sizeOf(a); axis++) {
+      if (a[axis] == 1 && b[axis] == 1) continue;
+      if (contains(op.axes, axis)) summed.push_back(axis);
+      else if (b[axis] == 1) rows.push_back(axis);
+      else (a[axis] == 1 && b[axis].isConstant() ? own : shared).push_back(axis);
+    }
+  }
+};
+
+int64_t lengthOf(const Axes& axes, const Dims& dims) { return volumeOf(permuted(dims, axes)).at(1); }
+
+/// `axes` in the order in which they lie in `view`.
+Axes sortedLike(const View& view, const Axes& axes) {
+  Order order = view.order();
+  std::erase_if(order, [&](int axis) { return !contains(axes, axis); });
+  return order;
+}
+
+/// An order of `rank` axes that ends in these groups.
+Order endingIn(int rank, std::initializer_list<Axes> groups) {
+  Order order = axesBetween(0, rank);
+  for (const Axes& group : groups)
+    for (const int axis : group) order = withInnermost(std::move(order), axis);
+  return order;
+}
+
+/// How many of the innermost summed elements are neighbours in memory.
+int32_t runOf(const View& view, const Axes& summed) {
+  const kernels::Loop inner = nestOver(summed, {view}).back();
+  return inner.strides[0] == kFloat ? inner.count : 1;
+}
+
+std::vector<int32_t> offsetsOf(const View& view, const Axes& axes) {
+  bytesOf(Type::Int32, {lengthOf(axes, view.dims)});
+  std::vector<int32_t> offsets{0};
+  for (const kernels::Loop& loop : nestOver(axes, {view})) {
+    std::vector<int32_t> longer;
+    longer.reserve(offsets.size() * loop.count);
+    for (const int32_t offset : offsets)
+      for (int32_t i = 0; i < loop.count; i++) longer.push_back(offset + i * loop.strides[0]);
+    offsets = std::move(longer);
+  }
+  return offsets;
+}
+
+/// Where each vector starts that covers a run. The last overlaps the one before, so as to read nothing past the run.
+template <class Visit>
+void forEachVector(int32_t total, int32_t run, Visit visit) {
+  for (int32_t start = 0; start < total; start += run)
+    for (int32_t fresh = 0; fresh < run; fresh += kLanes) visit(start + std::min(fresh, run - kLanes), start + fresh);
+}
+
+/// Weights for those vectors, with zeros where they overlap.
+Tensor overlapped(const Tensor& weights, int32_t run) {
+  const Tensor result(Type::Float32, {weights.size() / run * roundUp(run, kLanes)});
+  float* to = result.as<float>().data();
+  forEachVector(weights.size(), run, [&](int32_t first, int32_t fresh) {
+    for (int32_t i = first; i < first + kLanes; i++) *to++ = i < fresh ? 0 : weights.as<float>()[i];
+  });
+  return result;
+}
+
+class ProductPlanner {
+ public:
+  ProductPlanner(const op::Contract& op, Site site)
+      : op_(op), site_(site), planner_(site.planner), a_(site.operand(0)), b_(site.operand(1)), roles_(op, a_.dims, b_.dims) {}
+
+  void plan() {
+    const bool packs = isWeights(0) || isWeights(1);
+    if (packs && !isWeights(1)) swapOperands();
+    if (packs) chooseForWeights();
+    else chooseForActivations();
+    placeResult();
+    listTaps();
+    if (packs) packWeights();
+    else job_.tapStride = job_.mode == ProductMode::Dot ? kLanes * kFloat : nestOver(roles_.summed, {b_})[0].strides[0];
+    emit();
+  }
+
+ private:
+  bool isWeights(int operand) const { return planner_.graph().constant(site_.node.inputs[operand]); }
+
+  void swapOperands() {
+    std::swap(a_, b_);
+    roles_ = Roles(op_, a_.dims, b_.dims);
+  }
+
+  /// A shared axis that fills the lanes, in each operand that cannot be packed; or -1.
+  int channelAxis(bool inBoth) const {
+    for (const int axis : roles_.shared)
+      if (a_.dims[axis].isConstant() && a_.dims[axis].value() > kFewColumns && a_.isContiguous(axis) &&
+          (!inBoth || b_.isContiguous(axis)))
+        return axis;
+    return -1;
+  }
+
+  void useLanes(ProductMode mode, int axis) {
+    job_.mode = mode;
+    laneAxis_ = axis;
+  }
+
+  void chooseForWeights() {
+    roles_.summed = sortedLike(a_, roles_.summed);
+    const bool few = lengthOf(roles_.own, b_.dims) <= kFewColumns;
+    if (few && channelAxis(false) >= 0) useLanes(ProductMode::Depthwise, channelAxis(false));
+    else if (few && runOf(a_, roles_.summed) >= kLanes) useLanes(ProductMode::Dot, -1);
+    else useLanes(ProductMode::Matrix, roles_.own.empty() ? -1 : roles_.own.back());
+  }
+
+  /// Whether the kernel can read `b` where it lies.
+  bool readsInPlace(ProductMode mode) {
+    roles_.summed = sortedLike(b_, roles_.summed);
+    if (nestOver(roles_.summed, {b_}).size() > 1) return false;
+    if (mode == ProductMode::Depthwise) {
+      useLanes(mode, channelAxis(true));
+      return roles_.own.empty() && laneAxis_ >= 0;
+    }
+    if (mode == ProductMode::Dot) {
+      useLanes(mode, -1);
+      return lengthOf(roles_.own, b_.dims) < 2 * kLanes && runOf(a_, roles_.summed) % kLanes == 0 && runOf(b_, roles_.summed) > 1;
+    }
+    useLanes(mode, roles_.own.empty() ? -1 : sortedLike(b_, roles_.own).back());
+    return laneAxis_ >= 0 && b_.isContiguous(laneAxis_) && b_.dims[laneAxis_].value() > kFewColumns;
+  }
+
+  void chooseForActivations() {
+    for (const ProductMode mode : {ProductMode::Matrix, ProductMode::Dot, ProductMode::Depthwise}) {
+      for (int tries = 0; tries < 2; tries++) {
+        if (readsInPlace(mode)) return;
+        swapOperands();
+      }
+    }
+    if (lengthOf(roles_.own, b_.dims) < std::min<int64_t>(lengthOf(roles_.rows, a_.dims), kLanes)) swapOperands();
+    b_ = planner_.arranged(b_, endingIn(b_.rank(), {roles_.shared, roles_.summed, roles_.own}));
+    useLanes(ProductMode::Matrix, roles_.own.empty() ? -1 : roles_.own.back());
+  }
+
+  /// Places the result, and finds the columns: the lane axis, and what lies around it without a gap.
+  void placeResult() {
+    const Order lanesLast = endingIn(a_.rank(), {a_.order(), roles_.own});
+    result_ = site_.place(laneAxis_ < 0 ? lanesLast : withInnermost(lanesLast, laneAxis_), laneAxis_ < 0);
+    residual_ = result_;
+    if (op_.residual != Residual::None) {
+      residual_ = site_.operand(sizeOf(site_.node.inputs) - 1).broadcast(result_.dims);
+      if (laneAxis_ >= 0 && !residual_.isContiguous(laneAxis_)) {
+        Dims dims = site_.operand(sizeOf(site_.node.inputs) - 1).dims;
+        dims[laneAxis_] = result_.dims[laneAxis_];
+        residual_.dims = dims;
+        residual_ = planner_.arranged(residual_, result_.order()).broadcast(result_.dims);
+      }
+    }
+    if (laneAxis_ < 0) return;
+    columns_ = {laneAxis_};
+    const bool depthwise = job_.mode == ProductMode::Depthwise, packs = isWeights(0) || isWeights(1);
+    const Axes candidates = sortedLike(result_, depthwise ? roles_.shared : roles_.own);
+    for (auto axis = candidates.rbegin(); axis != candidates.rend(); ++axis) {
+      if (*axis == laneAxis_ || !result_.dims[*axis].isConstant()) continue;
+      Axes wider = columns_;
+      wider.insert(wider.begin(), *axis);
+      if (nestOver(wider, {result_, residual_, depthwise ? a_ : result_, packs ? result_ : b_}).size() == 1) columns_ = wider;
+    }
+    job_.columns = static_cast<int32_t>(lengthOf(columns_, result_.dims));
+  }
+
+  Axes batchAxes() const {
+    Axes axes = result_.order();
+    std::erase_if(axes, [&](int axis) { return b_.dims[axis] == 1 || contains(op_.axes, axis) || contains(columns_, axis); });
+    return axes;
+  }
+
+  void listTaps() {
+    job_.taps = offsetsOf(a_, roles_.summed);
+    if (job_.mode != ProductMode::Dot) return;
+    std::vector<int32_t> vectors;
+    forEachVector(sizeOf(job_.taps), runOf(a_, roles_.summed), [&](int32_t first, int32_t) { vectors.push_back(job_.taps[first]); });
+    job_.taps = std::move(vectors);
+  }
+
+  void packWeights() {
+    const Axes batches = batchAxes();
+    const Order order = endingIn(b_.rank(), {batches, roles_.summed, columns_});
+    Dims perColumn = b_.dims;
+    for (const int axis : op_.axes) perColumn[axis] = 1;
+    const auto fused = [&](bool present, int operand) {
+      return present ? planner_.contents(site_.operand(operand).broadcast(perColumn), order) : Tensor();
+    };
+    Tensor values = planner_.contents(b_, order);
+    if (job_.mode == ProductMode::Dot) values = overlapped(values, runOf(a_, roles_.summed));
+    const Tensor bias = fused(op_.bias, 2), slope = fused(op_.slope, op_.bias ? 3 : 2);
+    const auto matrices = static_cast<int>(lengthOf(batches, b_.dims));
+    job_.packed = kernels::packWeights(job_.mode, {matrices, values.size() / matrices / job_.columns, job_.columns,
+                                                   values.as<float>(), bias.as<float>(), slope.as<float>()});
+
+    const Bytes& bytes = job_.packed->bytes;
+    b_.at = planner_.constant(Tensor(Type::Uint8, {sizeOf(bytes)}, bytes)).at;
+    int64_t stride = job_.packed->matrixBytes;
+    for (auto axis = batches.rbegin(); axis != batches.rend(); ++axis) {
+      b_.strides[*axis] = stride;
+      stride *= b_.dims[*axis].value();
+    }
+  }
+
+  void emit() {
+    const std::vector<View> views{result_, a_.broadcast(result_.dims), b_.broadcast(result_.dims), residual_};
+    job_.batches = nestOver(batchAxes(), views);
+    job_.rows = nestOver(sortedLike(result_, roles_.rows), views);
+    job_.low = op_.low;
+    job_.high = op_.high;
+    job_.residual = op_.residual;
+    static constexpr auto kNames = std::to_array({"matrix product", "depthwise product", "dot product"});
+    const double multiplies = static_cast<double>(volumeOf(result_.dims).at(1)) *
+                              static_cast<double>(lengthOf(roles_.summed, a_.dims)) * (job_.packed ? job_.packed->density : 1);
+    const char* name = kNames[static_cast<int>(job_.mode)];
+    planner_.emit(name, views, [job = std::move(job_)](const Call& call) { multiply(job, call.operands, call.frames); })
+        .multiplies = multiplies;
+  }
+
+  const op::Contract& op_;
+  Site site_;
+  Planner& planner_;
+  View a_, b_, result_, residual_;
+  Roles roles_;
+  int laneAxis_ = -1;
+  Axes columns_;
+  kernels::Product job_;
+};
+
+}  // namespace
+
+Fact infer(const op::Contract& op, Operands in) {
+  Fact fact{Type::Float32, broadcastDims(in[0].dims, in[1].dims)};
+  for (const int axis : op.axes) fact.dims[axis] = 1;
+  for (int i = 2; i < in.size(); i++) fact.dims = broadcastDims(fact.dims, in[i].dims);
+  return fact;
+}
+
+Preference preferenceOf(const op::Contract& op, const Dims& operand, const Dims& weights) {
+  const Roles roles(op, operand, weights);
+  const bool few = lengthOf(roles.own, weights) <= kFewColumns;
+  const auto fillsLanes = [&](int axis) { return operand[axis].at(1) >= kLanes; };
+  if (few && !roles.shared.empty() && fillsLanes(roles.shared.back())) return {roles.shared.back(), true};
+  if (!roles.summed.empty() && fillsLanes(roles.summed[0])) return {roles.summed[0], few};
+  return {};
+}
+
+void prepare(const op::Contract& op, Site site) { ProductPlanner(op, site).plan(); }
+
+}  // namespace pulsify::rules

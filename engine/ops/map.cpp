@@ -1,0 +1,81 @@
+// Elementwise functions. The result takes the layout of its largest operand, so a chain of them never transposes.
+#include "engine/kernels/map.h"
+
+#include <algorithm>
+
+#include "engine/ops/rules.h"
+
+namespace pulsify::rules {
+namespace {
+
+constexpr int kLanes = 4;
+
+kernels::Nest nestOf(const View& result, const std::vector<View>& operands) {
+  std::vector<View> views{result};
+  for (const View& operand : operands) views.push_back(operand.broadcast(result.dims));
+  return nestOver(result.order(), views);
+}
+
+/// Whether the vector kernels can read the operand along this axis.
+bool suits(const View& operand, int axis) { return axis < 0 || operand.strides[axis] == 0 || operand.isContiguous(axis); }
+
+Order orderFor(Site site, const std::vector<View>& operands) {
+  const Fact& result = site.result();
+  const Preference preference = site.planner.preference(site.node.output);
+  const auto weight = [&](const View& view) {
+    const bool liked = preference.firm && view.isContiguous(preference.axis);
+    return site.planner.isConstant(view) ? 0 : 2 * view.footprint() + liked;
+  };
+  const Order order = std::ranges::max_element(operands, {}, weight)->order();
+
+  // Rows shorter than a vector, such as complex pairs times their gain, run faster after a transpose.
+  const kernels::Loop inner = nestOf(denseView(result, order), operands).back();
+  if (inner.perFrame != 0 || inner.count >= kLanes || order.empty()) return order;
+  const auto length = [&](int axis) { return result.dims[axis].isConstant() ? result.dims[axis].value() : 0; };
+  const int longest = *std::ranges::max_element(order, {}, length);
+  return length(longest) >= 2 * kLanes ? withInnermost(order, longest) : order;
+}
+
+}  // namespace
+
+Fact infer(const op::Map& op, Operands in) {
+  Fact fact = in[in.size() - 1];
+  for (int i = 0; i + 1 < in.size(); i++) {
+    const Type wanted = op.function == Function::Where && i == 0 ? Type::Bool : fact.type;
+    check(in[i].type == wanted, Code::InvalidModel, "an operand is {} where {} is needed", in[i].type, wanted);
+    fact.dims = broadcastDims(in[i].dims, fact.dims);
+  }
+  if (op.function == Function::Cast) fact.type = op.to;
+  if (isComparison(op.function)) fact.type = Type::Bool;
+  return fact;
+}
+
+void emitMap(Planner& planner, Function function, const View& result, std::vector<View> operands) {
+  const kernels::Mapping mapping{function, operands.back().type, result.type};
+  const kernels::Kernel kernel = kernels::vectorMap(mapping);
+  const Order order = result.order();
+  for (View& operand : operands)
+    if (kernel && !suits(operand, innermostOf(order, result.dims))) operand = planner.arranged(operand, order);
+  const kernels::Nest nest = nestOf(result, operands);
+  operands.insert(operands.begin(), result);
+  if (kernel) planner.emit("map", operands, [=](const Call& call) { kernel(nest, call.operands, call.frames); });
+  else planner.emit("scalar map", operands, [=](const Call& call) { scalarMap(mapping, nest, call.operands, call.frames); });
+}
+
+void prepare(const op::Map& op, Site site) {
+  std::vector<View> operands;
+  for (const Wire wire : site.node.inputs) operands.push_back(site.planner.view(wire));
+  const View result = site.place(orderFor(site, operands));
+  const Order order = result.order();
+  for (int i = 0; i < sizeOf(operands); i++) {
+    View& operand = operands[i];
+    const bool packs = site.planner.isConstant(operand) && operand.footprint() == volumeOf(operand.dims);
+    if (!packs && suits(operand, innermostOf(order, result.dims))) continue;
+    // Later readers most likely want the same order, and constants in it let more loops merge.
+    operand = site.planner.arranged(site.operand(i), order);
+    site.planner.define(site.node.inputs[i], operand);
+  }
+  emitMap(site.planner, op.function, result, std::move(operands));
+}
+
+}  // namespace pulsify::rules

@@ -1,0 +1,71 @@
+#include "engine/passes/fuse.h"
+
+#include <cmath>
+#include <numbers>
+
+#include "engine/compose/arithmetic.h"
+#include "engine/compose/peephole.h"
+
+namespace pulsify {
+namespace {
+
+bool is(const Node& node, Function function) { return node.as<op::Map>() && node.as<op::Map>()->function == function; }
+
+/// The other operand, if `value` is a function of some value and of about this number.
+std::optional<Value> besides(Value value, Function function, double number) {
+  if (!is(value.node(), function)) return {};
+  for (int i = 1; i >= (function == Function::Div ? 1 : 0); i--)
+    if (std::abs(scalarOf(value.operand(i)).value_or(NAN) - number) < 1e-6) return value.operand(1 - i);
+  return {};
+}
+
+/// x, if `value` is 1 + Erf(x / sqrt 2).
+std::optional<Value> underErf(Value value) {
+  const std::optional<Value> erf = besides(value, Function::Add, 1);
+  if (!erf || !is(erf->node(), Function::Erf)) return {};
+  const std::optional<Value> x = besides(erf->operand(0), Function::Div, std::numbers::sqrt2);
+  return x ? x : besides(erf->operand(0), Function::Mul, 1 / std::numbers::sqrt2);
+}
+
+/// Gelu, if a * b is the product of its three factors in any order.
+std::optional<Value> asGelu(Value a, Value b) {
+  if (!is(a.node(), Function::Mul)) return {};
+  const std::array factors{a.operand(0), a.operand(1), b};
+  for (int i = 0; i < 3; i++) {
+    const std::optional<Value> x = underErf(factors[i]);
+    for (int j = 1; x && j < 3; j++)
+      if (factors[(i + j) % 3] == *x && scalarOf(factors[(i + 3 - j) % 3]) == 0.5) return map(Function::Gelu, {*x});
+  }
+  return {};
+}
+
+}  // namespace
+
+std::optional<Value> recogniseActivation(const Rewriter& rewriter, const Node& node) {
+  if (!node.as<op::Map>() || node.inputs.size() != 2 || rewriter.source().fact(node.output).type != Type::Float32) return {};
+  for (const int i : {0, 1}) {
+    const Value a = rewriter[node.inputs[i]], b = rewriter[node.inputs[1 - i]];
+    if (is(node, Function::Mul)) {
+      if (is(a.node(), Function::Sigmoid) && rewriter.isSole(a) && a.dims() == rewriter.source().dims(node.output))
+        return map(Function::Gate, {b, a.operand(0)});
+      if (const auto gelu = asGelu(a, b)) return gelu;
+    }
+    const double bound = scalarOf(b).value_or(NAN);
+    if (is(node, Function::Max) && !std::isnan(bound)) return clamp(a, bound, INFINITY);
+    if (is(node, Function::Min) && !std::isnan(bound)) return clamp(a, -INFINITY, bound);
+  }
+  return {};
+}
+
+std::optional<Value> fuseMultiplyAdd(const Rewriter& rewriter, const Node& node) {
+  const Fact& result = rewriter.source().fact(node.output);
+  if (!is(node, Function::Add) || result.type != Type::Float32) return {};
+  for (const int i : {0, 1}) {
+    const Value term = rewriter[node.inputs[i]];
+    if (is(term.node(), Function::Mul) && rewriter.isSole(term) && term.fact() == result)
+      return map(Function::MulAdd, {term.operand(0), term.operand(1), rewriter[node.inputs[1 - i]]});
+  }
+  return {};
+}
+
+}  // namespace pulsify

@@ -1,0 +1,16 @@
+// Turns chains of elementwise nodes into the one function that does the same in a single pass.
+#pragma once
+
+#include "engine/passes/rewrite.h"
+
+namespace pulsify {
+
+///   x * Sigmoid(y)                     ->  Gate(x, y)
+///   x * (1 + Erf(x / sqrt 2)) * 0.5    ->  Gelu(x)
+///   Max(x, c), Min(x, c)               ->  Clamp
+std::optional<Value> recogniseActivation(const Rewriter& rewriter, const Node& node);
+
+///   a * b + c  ->  MulAdd(a, b, c)
+std::optional<Value> fuseMultiplyAdd(const Rewriter& rewriter, const Node& node);
+
+}  // namespace pulsify

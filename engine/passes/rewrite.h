@@ -1,0 +1,45 @@
+// How a pass works: it builds a new graph from the old one, node by node, and a rule may build any node differently.
+#pragma once
+
+#include "engine/compose/builder.h"
+
+namespace pulsify {
+
+/// What a rule sees of a rewrite that is under way.
+class Rewriter {
+ public:
+  Rewriter(const Graph& source, Builder& builder);
+
+  const Graph& source() const { return source_; }
+  Builder& builder() const { return builder_; }
+  /// The new value of an old wire that the rewrite has passed.
+  Value operator[](Wire wire) const { return values_[wire]; }
+  Values operandsOf(const Node& node) const;
+  /// The old nodes that read an old wire; a null stands for an output.
+  const std::vector<const Node*>& readersOf(Wire wire) const { return readers_[wire]; }
+  /// Whether a new value has one reader, so that changing how it is made repeats no work.
+  bool isSole(Value value) const { return value.wire >= sizeOf(uses_) || uses_[value.wire] <= 1; }
+
+  void record(Wire wire, Value value);
+
+ private:
+  const Graph& source_;
+  Builder& builder_;
+  std::vector<std::vector<const Node*>> readers_;
+  Values values_;
+  std::vector<int> uses_;
+};
+
+/// The new value of a node with one result, or nothing to copy the node.
+using Rule = std::function<std::optional<Value>(const Rewriter&, const Node&)>;
+
+/// Applies `rule` to each node, those in bodies too, and drops what is dead afterwards.
+Graph rewrite(const Graph& graph, const Rule& rule);
+
+/// A node that takes the place of `old`, and keeps its origin.
+Value rebuilt(Value old, const Op& op, const Values& operands);
+
+/// The primitive with `time` in place of each dim that depends on T.
+Op withTime(Op op, const Dim& time);
+
+}  // namespace pulsify
