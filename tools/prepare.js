@@ -6,4 +6,6 @@ import { root, run } from './process.js';
 const isPacking = ['pack', 'publish'].includes(process.env.npm_command);
 const isDependency = path.relative(root, process.env.INIT_CWD ?? root).startsWith('..');
 // `npm pack --json` owns standard output.
-if (isPacking || isDependency) run('npm', ['run', 'build'], { stdio: ['ignore', process.stderr, process.stderr] });
+const isWanted = process.env.npm_config_ignore_scripts !== 'true';
+if (isDependency || (isPacking && isWanted))
+  run('npm', ['run', 'build'], { stdio: ['ignore', process.stderr, process.stderr] });

@@ -38,16 +38,17 @@ export async function loadEngine(): Promise<WebAssembly.Module> {
 }
 
 function shippedBinary(): URL {
-  if (typeof URL === 'undefined') {
-    throw new PulsifyError(
-      'IO',
-      'A worklet cannot fetch the engine. Send it the result of loadEngine(), for configure({ wasm }).',
-    );
+  try {
+    // Bundlers find the files by these two expressions.
+    return WebAssembly.validate(new Uint8Array(RELAXED_SIMD_PROBE))
+      ? new URL('./wasm/pulsify-relaxed.wasm', import.meta.url)
+      : new URL('./wasm/pulsify.wasm', import.meta.url);
+  } catch (cause) {
+    const where = 'as in a worklet or a bundle that is not an ES module';
+    throw new PulsifyError('IO', `The engine's binary has no URL here, ${where}. Give it to configure({ wasm }).`, {
+      cause,
+    });
   }
-  // Bundlers find the files by these two expressions.
-  return WebAssembly.validate(new Uint8Array(RELAXED_SIMD_PROBE))
-    ? new URL('./wasm/pulsify-relaxed.wasm', import.meta.url)
-    : new URL('./wasm/pulsify.wasm', import.meta.url);
 }
 
 async function compile(source: Source | WebAssembly.Module): Promise<WebAssembly.Module> {

@@ -3,7 +3,7 @@ import type { Blame, ErrorCode } from './errors.js';
 import type { ControlInfo, ProfileEntry, StreamOutput, ValueInfo } from './types.js';
 
 /** A description in which the element type is the engine's number for it. */
-export type Numbered<T> = Omit<T, 'type'> & { type: number };
+type Numbered<T> = Omit<T, 'type'> & { type: number };
 
 export interface RawTensor {
   type: number;

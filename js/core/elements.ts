@@ -1,4 +1,3 @@
-import type { Numbered } from './bindings.js';
 import type { TensorType, TypedArray } from './types.js';
 
 export interface ArrayClass {
@@ -48,9 +47,13 @@ export function elementNamed(type: unknown): Element | undefined {
 }
 
 /** A description from the engine, with its type by name. It is frozen, since every caller sees the same one. */
-export function named<T extends { dims: unknown }>(description: Numbered<T> & { dims: unknown }): T {
-  Object.freeze(description.dims);
-  return Object.freeze({ ...description, type: ELEMENTS[description.type].type });
+export function named<T extends { type: number; dims: unknown }>({
+  type,
+  ...rest
+}: T): Omit<T, 'type'> & { type: TensorType } {
+  const result = Object.assign(rest, { type: ELEMENTS[type].type });
+  [result, result.dims].forEach(Object.freeze);
+  return result;
 }
 
 /** The class of a typed array by name, which holds across realms where `instanceof` does not. */

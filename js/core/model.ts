@@ -50,8 +50,8 @@ export class EngineModel extends Owner<RawModel> implements api.Model {
     this.#bytesHeld = bytesHeldFor(bytes.length);
 
     const description = engine.call(() => raw.describe());
-    this.inputs = Object.freeze(description.inputs.map(named<api.ValueInfo>));
-    this.outputs = Object.freeze(description.outputs.map(named<api.ValueInfo>));
+    this.inputs = Object.freeze(description.inputs.map(named));
+    this.outputs = Object.freeze(description.outputs.map(named));
     this.operators = Object.fromEntries(description.operators);
     this.metadata = Object.fromEntries(description.metadata);
     this.externalFiles = description.externalFiles;

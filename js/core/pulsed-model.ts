@@ -24,11 +24,9 @@ export class EnginePulsedModel extends Owner<RawStream> implements api.PulsedMod
   ) {
     super(raw, 'pulsed model', bytesHeld);
     const { inputs, outputs, controls, stateBytes } = engine.call(() => raw.describe());
-    this.inputs = Object.freeze(
-      inputs.map(({ name, type, axis, dims }) => named<api.StreamInput>({ name, type, axis, dims })),
-    );
-    this.outputs = Object.freeze(outputs.map(named<api.StreamOutput>));
-    this.controls = Object.freeze(controls.map(named<api.ControlInfo>));
+    this.inputs = Object.freeze(inputs.map(({ name, type, axis, dims }) => named({ name, type, axis, dims })));
+    this.outputs = Object.freeze(outputs.map(named));
+    this.controls = Object.freeze(controls.map(named));
     this.stateBytes = stateBytes;
     this.#engine = engine;
     this.#layout = layoutOf(this);

@@ -1,0 +1,38 @@
+// Fuzzes an importer, and the engine behind it: node tools/fuzz.js onnx|tensorflow [libFuzzer's flags]
+// The corpus grows in build/fuzz/, where findings go too. With -runs=0 it only replays the corpus under the sanitizers.
+import fs from 'node:fs';
+import path from 'node:path';
+import { buildNative } from './cmake.js';
+import { outputOf, root, run } from './process.js';
+import { environmentWith } from './toolchain.js';
+
+const LARGEST_SEED = 16_384;
+
+const SEEDS = {
+  onnx: () => {
+    const script = 'import onnx; print(onnx.__path__[0])';
+    return [
+      path.join(outputOf('python', ['-c', script], { env: environmentWith('python') }), 'backend'),
+      /model\.onnx$/,
+    ];
+  },
+  tensorflow: () => [path.join(root, 'tests', 'tensorflow'), /\.pb$/],
+};
+
+const [format, ...flags] = process.argv.slice(2);
+if (!Object.hasOwn(SEEDS, format)) {
+  console.error(`usage: npm run fuzz -- ${Object.keys(SEEDS).join('|')} [libFuzzer's flags]`);
+  process.exit(2);
+}
+
+const corpus = path.join(root, 'build', 'fuzz', format);
+const [folder, pattern] = SEEDS[format]();
+for (const name of fs.readdirSync(folder, { recursive: true }).filter((name) => pattern.test(name))) {
+  const file = path.join(folder, name);
+  if (fs.statSync(file).size <= LARGEST_SEED) fs.cpSync(file, path.join(corpus, name.replaceAll(path.sep, '-')));
+}
+
+const defaults = [`-max_len=${LARGEST_SEED}`, '-max_total_time=1800', '-timeout=30', `-artifact_prefix=${corpus}-`];
+run(path.join(buildNative(['fuzzer']), 'fuzzer'), [...defaults, ...flags, corpus], {
+  env: environmentWith('emscripten'),
+});
