@@ -34,7 +34,7 @@ Wires wiresOf(const Values& values) {
   return wires;
 }
 
-bool isFixed(const Fact& fact) { return timeAxesOf(fact.dims).empty(); }
+bool isFixed(const Fact& fact) { return timeAxisOf(fact.dims) < 0; }
 bool isEmpty(const Fact& fact) { return volumeOf(fact.dims) == 0; }
 
 /// The results of a node, if they are known without running the graph.

@@ -320,6 +320,11 @@ Ints shapeOf(const Dims& dims) {
   return shape;
 }
 
+int timeAxisOf(const Dims& dims) {
+  const auto time = std::ranges::find_if_not(dims, &Dim::isConstant);
+  return time == dims.end() ? -1 : static_cast<int>(time - dims.begin());
+}
+
 Axes timeAxesOf(const Dims& dims) {
   Axes axes;
   for (int axis = 0; axis < sizeOf(dims); axis++)

@@ -93,5 +93,7 @@ Dims dimsOf(const Ints& shape);
 Ints shapeOf(const Dims& dims);
 /// The axes whose dims depend on T.
 Axes timeAxesOf(const Dims& dims);
+/// The first of them, or -1.
+int timeAxisOf(const Dims& dims);
 
 }  // namespace pulsify

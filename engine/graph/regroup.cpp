@@ -37,8 +37,8 @@ std::optional<std::vector<AxisGroup>> regroup(const Dims& from, const Dims& to) 
   return groups;
 }
 
-bool keepsAxes(const Dims& from, const Dims& to) {
-  return std::ranges::equal(permuted(from, longAxesOf(from)), permuted(to, longAxesOf(to)), agree);
+Around around(const Dims& dims, int axis) {
+  return {volumeOf(std::span(dims).first(axis)), volumeOf(std::span(dims).subspan(axis + 1))};
 }
 
 }  // namespace pulsify

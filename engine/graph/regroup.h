@@ -14,7 +14,12 @@ struct AxisGroup {
 /// Empty if the tensor is, or if the volumes agree only for some T.
 std::optional<std::vector<AxisGroup>> regroup(const Dims& from, const Dims& to);
 
-/// Whether the Reshape only adds and drops axes of length 1.
-bool keepsAxes(const Dims& from, const Dims& to);
+/// The volumes on either side of an axis. A Reshape that keeps both keeps the axis.
+struct Around {
+  Dim before, after;
+  bool operator==(const Around&) const = default;
+};
+
+Around around(const Dims& dims, int axis);
 
 }  // namespace pulsify

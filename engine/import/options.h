@@ -33,4 +33,7 @@ Tensor fittedTo(const Port& port, const Tensor& value, const StreamOptions& opti
 /// Throws if `options` name an input that the model lacks, or give one two roles.
 void checkNames(const Frontend& model, const StreamOptions& options);
 
+/// The indices of `options.outputs`, or of all.
+Axes wantedOutputs(const Frontend& model, const StreamOptions& options);
+
 }  // namespace pulsify

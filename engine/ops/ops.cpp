@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/limits.h"
+#include "engine/graph/regroup.h"
 #include "engine/ops/rules.h"
 
 namespace pulsify {
@@ -84,10 +85,7 @@ bool carriesAxis(const Graph& graph, const Node& node, int operand, int axis) {
   const Dims& dims = graph.dims(node.inputs[operand]);
   if (const auto* op = node.as<op::Reshape>()) {
     const Axes time = timeAxesOf(op->dims);
-    const auto before = [](const Dims& all, int end) { return volumeOf(std::span(all).first(end)); };
-    const auto after = [](const Dims& all, int start) { return volumeOf(std::span(all).subspan(start + 1)); };
-    return time.size() == 1 && before(dims, axis) == before(op->dims, time[0]) &&
-           after(dims, axis) == after(op->dims, time[0]) && agree(dims[axis], op->dims[time[0]]);
+    return time.size() == 1 && around(dims, axis) == around(op->dims, time[0]);
   }
   if (const auto* op = node.as<op::Slice>()) return axis != op->axis && op->start.isConstant();
   if (const auto* op = node.as<op::Window>()) return axis != op->axis;

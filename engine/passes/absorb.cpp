@@ -81,7 +81,7 @@ std::optional<Value> beforeReshape(Value other, const Dims& from, const Dims& to
     for (const int axis : group.to) whole[axis] = to[axis];
     for (const int axis : group.from) dims[axis] = from[axis];
   }
-  if (whole != other.dims() && (!other.constant() || !timeAxesOf(whole).empty())) return {};
+  if (whole != other.dims() && (!other.constant() || timeAxisOf(whole) >= 0)) return {};
   return reshape(broadcast(other, whole), dims);
 }
 

@@ -12,7 +12,6 @@ void runTimed(Step& step, const Call& call) {
   // Reading the clock takes as long as a small kernel does, so that time is measured too, and taken off.
   step.seconds += std::chrono::duration<double>((Clock::now() - start) - (start - before)).count();
   step.frames += call.frames;
-  step.calls++;
 }
 
 }  // namespace
@@ -47,7 +46,6 @@ void Plan::setTimed(bool timed) {
   timed_ = timed;
   for (Step& step : steps_) {
     step.seconds = step.frames = 0;
-    step.calls = 0;
     if (step.body) step.body->setTimed(timed);
   }
 }

@@ -28,7 +28,6 @@ struct Step {
   std::shared_ptr<Plan> body;
   double seconds = 0;  ///< These two add up while the plan is timed.
   double frames = 0;
-  int64_t calls = 0;
 };
 
 class Plan {

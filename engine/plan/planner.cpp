@@ -79,7 +79,7 @@ View Planner::arranged(const View& view, const Order& order) {
   View layout = denseView(fact, order);
   layout.at = view.at;
   if (layout.sameElements(view)) return layout;
-  if (isConstant(view) && timeAxesOf(view.dims).empty()) return inNewBuffer(layout, {.constant = contents(view, order)});
+  if (isConstant(view) && timeAxisOf(view.dims) < 0) return inNewBuffer(layout, {.constant = contents(view, order)});
   layout = scratch(fact, order);
   copy(layout, view);
   return layout;

@@ -1,0 +1,36 @@
+// Whole runs: one plan for each set of input shapes, and of the values that decide shapes, within a bound.
+#pragma once
+
+#include <list>
+
+#include "engine/import/frontend.h"
+#include "engine/ops/dense_plan.h"
+
+namespace pulsify {
+
+class PlanCache {
+ public:
+  explicit PlanCache(const Frontend& file) : file_(file) {}
+
+  std::span<const Tensor> run(std::span<const Tensor> inputs, const Axes& wanted);
+  int size() const { return sizeOf(entries_); }
+  void clear() { entries_.clear(); }
+
+ private:
+  struct Entry {
+    std::vector<Fact> inputs;
+    Axes wanted;
+    std::vector<Tensor> guards;  ///< What the plan's further outputs must be; see Tracer.
+    DensePlan plan;
+
+    bool isFor(std::span<const Tensor> tensors, const Axes& outputs) const;
+  };
+
+  Entry prepare(std::span<const Tensor> inputs, const Axes& wanted) const;
+
+  const Frontend& file_;
+  std::list<Entry> entries_;  ///< The last used first.
+  Bytes arena_;
+};
+
+}  // namespace pulsify
