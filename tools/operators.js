@@ -15,7 +15,7 @@ function tablesOf(isMicrosoft) {
   const folder = path.join(root, 'engine', 'import', 'onnx', 'ops');
   const files = fs.readdirSync(folder).filter((file) => file.startsWith('microsoft') === isMicrosoft);
   const tables = files.map((file) => fs.readFileSync(path.join(folder, file), 'utf8').split('kOperators[]')[1] ?? '');
-  const rows = tables.join().matchAll(/^ {4}\{"(\w+)",.*?\b(Always|AlongTime|BesideTime|Never)\b/gms);
+  const rows = tables.join().matchAll(/\{"([A-Z]\w+)",.*?\b(Always|AlongTime|BesideTime|Never)\b/gs);
   return new Map([...rows].map(([, name, streams]) => [name, STREAMS[streams]]));
 }
 

@@ -1,6 +1,8 @@
 // Gathers and scatters.
 #include <algorithm>
+#include <cmath>
 
+#include "engine/compose/affine.h"
 #include "engine/import/onnx/ops/shared.h"
 
 namespace pulsify::onnx {
@@ -83,31 +85,30 @@ struct Lattice {
   Dims counts;
 };
 
-/// The lattice that constant `indices` list in row-major order, if they do.
-std::optional<Lattice> latticeOf(const Tensor& indices, const Dims& dims) {
-  const int depth = indices.shape().back(), rows = depth ? indices.size() / depth : 0;
-  if (rows == 0) return {};
-  const auto at = [&](int row, int axis) {
-    const int64_t index = indices.integer(row * depth + axis), size = dims[axis].value();
-    check(index >= -size && index < size, Code::InvalidInput, "an index, {}, is outside 0 to {}", index, size - 1);
-    return index < 0 ? index + size : index;
-  };
+/// The lattice that `indices` list, if each coordinate is constant or steps along the next of their axes. Exporters
+/// write an assignment to a slice so.
+std::optional<Lattice> latticeOf(Value indices, const Dims& dims) {
   Lattice lattice{Ints(dims.size()), Ints(dims.size(), 1), dims};
-  int stride = 1;
-  for (int axis = depth - 1; axis >= 0; axis--) {
-    if (!dims[axis].isConstant()) return {};
-    const int64_t start = at(0, axis), step = stride < rows ? std::max<int64_t>(at(stride, axis) - start, 1) : 1;
-    const int64_t count = std::max<int64_t>(at(rows - 1, axis) - start, 0) / step + 1;
-    if (count > rows / stride) return {};
-    for (int row = 0; row < rows; row++) {
-      if (at(row, axis) != start + row / stride % count * step) return {};
+  Axes varying = axesBetween(0, indices.rank() - 1);
+  std::erase_if(varying, [&](int axis) { return indices.dim(axis) == 1; });
+  for (int axis = 0; axis < indices.extent(-1); axis++) {
+    const Value coordinate = select(indices, -1, axis);
+    const std::optional<Affine> affine = affineOf(coordinate.builder->graph(), coordinate.wire);
+    if (!affine || std::abs(affine->offset) > INT32_MAX) return {};
+    int64_t &start = lattice.starts[axis] = affine->offset, &step = lattice.steps[axis];
+    Dim& count = lattice.counts[axis] = 1;
+    for (int along = 0; along < coordinate.rank(); along++) {
+      const double slope = affine->slopes[along];
+      if (slope == 0) continue;
+      if (slope < 0 || slope > INT32_MAX || count != 1 || varying.empty() || varying[0] != along) return {};
+      varying.erase(varying.begin());
+      step = slope;
+      count = coordinate.dim(along);
     }
-    lattice.starts[axis] = start;
-    lattice.steps[axis] = step;
-    lattice.counts[axis] = count;
-    stride *= count;
+    if (start < 0 && dims[axis].isConstant()) start += dims[axis].value();
+    if (start < 0 || (dims[axis] - start - (count - 1) * step).most() < 1) return {};
   }
-  if (stride != rows) return {};
+  if (!varying.empty()) return {};
   return lattice;
 }
 
@@ -138,8 +139,8 @@ Value scatterNd(Operation& node) {
   check(depth <= x.rank() && node[2].rank() == indices.rank() - 1 + x.rank() - depth, Code::InvalidInput,
         "indices of dims {} and updates of dims {} do not fit data of dims {}", indices.dims(), node[2].dims(),
         x.dims());
-  if (combineOf(node) == Combine::Replace && indices.constant()) {
-    if (const auto lattice = latticeOf(*indices.constant(), x.dims())) return updateLattice(x, *lattice, node[2]);
+  if (combineOf(node) == Combine::Replace) {
+    if (const auto lattice = latticeOf(indices, x.dims())) return updateLattice(x, *lattice, node[2]);
   }
   const Value offsets = offsetsOf(indices, shapeOf(Dims(x.dims().begin(), x.dims().begin() + depth)));
   const Value rows = flatten(x, 0, depth), updates = flatten(node[2], 0, offsets.rank());
