@@ -178,10 +178,12 @@ Value updateBox(Value x, const Ints& starts, Value update) {
         update.dims(), x.dims());
   for (int axis = 0; axis < x.rank(); axis++) {
     if (agree(x.dims()[axis], update.dims()[axis])) continue;
-    const int64_t start = starts[axis], end = checkedAdd(start, update.extent(axis));
-    check(start >= 0 && end <= x.extent(axis), Code::InvalidInput, "{} does not fit into {} at {}", update.dims(), x.dims(), starts);
-    const Value middle = updateBox(slice(x, axis, start, end), starts, update);
-    return concat({slice(x, axis, 0, start), middle, slice(x, axis, end, INT64_MAX)}, axis);
+    const Dim start = starts[axis], end = start + update.dim(axis), rest = x.dim(axis) - end;
+    check(starts[axis] >= 0 && rest.most() >= 0, Code::InvalidInput, "{} does not fit into {} at {}", update.dims(),
+          x.dims(), starts);
+    Values parts{slice(x, axis, 0, start), updateBox(slice(x, axis, start, end), starts, update)};
+    if (!agree(rest, 0)) parts.push_back(slice(x, axis, end, INT64_MAX));
+    return concat(parts, axis);
   }
   return update;
 }
