@@ -108,10 +108,13 @@ Value maxUnpool(Operation& node) {
   Dims dims = x.dims();
   for (int i = 0; i < sizeOf(sweeps); i++)
     dims[i + 2] = spreadOf(sweeps[i], dims[i + 2]) - sweeps[i].before - sweeps[i].after;
-  // The indices count through the tensor that was pooled, which `output_shape` describes.
-  if (node.has(2)) dims = elementsOf(node[2]);
   const Value zeros = filled(node.builder(), x.type(), {volumeOf(dims)}, 0);
-  return reshape(scatterAlong(zeros, 0, reshape(node[1], {-1}), reshape(x, {-1})), dims);
+  Value result = reshape(scatterAlong(zeros, 0, reshape(node[1], {-1}), reshape(x, {-1})), dims);
+  // As in ONNX's reference, the indices count through those dims, and `output_shape` only pads.
+  const Dims wanted = node.has(2) ? elementsOf(node[2]) : dims;
+  check(wanted.size() == dims.size(), Code::InvalidInput, "it cannot unpool dims {} to {}", x.dims(), wanted);
+  for (int axis = 0; axis < x.rank(); axis++) result = pad(result, axis, 0, wanted[axis] - dims[axis]);
+  return result;
 }
 
 Value lpPool(Operation& node) {
