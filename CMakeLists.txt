@@ -31,20 +31,19 @@ include(tools/compile-cache.cmake)
 
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS engine/*.cpp)
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS engine/kernels/*.cpp)
-list(REMOVE_ITEM engine_sources ${kernel_sources} "")
-file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+list(REMOVE_ITEM engine_sources ${kernel_sources})
 
 # Time is spent in the kernels. All the rest runs once, when a model is prepared, and is built to be small.
-add_library(engine OBJECT ${engine_sources} empty.cpp)
+add_library(engine OBJECT ${engine_sources})
 target_compile_options(engine PUBLIC ${for_size})
 precompile_standard_library(engine)
 
-add_library(kernels-simd OBJECT ${kernel_sources} empty.cpp)
+add_library(kernels-simd OBJECT ${kernel_sources})
 target_compile_options(kernels-simd PRIVATE ${for_speed})
 set(kernel_sets simd)
 
 if(EMSCRIPTEN)
-  add_library(kernels-relaxed OBJECT ${kernel_sources} empty.cpp)
+  add_library(kernels-relaxed OBJECT ${kernel_sources})
   target_compile_options(kernels-relaxed PRIVATE ${for_speed} -mrelaxed-simd)
   list(APPEND kernel_sets relaxed)
   add_subdirectory(wasm)

@@ -16,7 +16,6 @@ function(add_binary name kernels)
                                                    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${name})
 endfunction()
 
-list(APPEND loader_options -sERROR_ON_UNDEFINED_SYMBOLS=0)
 add_binary(simd simd -O3)
 add_binary(relaxed relaxed -O3)
 add_binary(dev simd -O1 --profiling-funcs)
