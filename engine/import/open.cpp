@@ -2,6 +2,7 @@
 #include "engine/import/frontend.h"
 #include "engine/import/onnx/frontend.h"
 #include "engine/import/protobuf.h"
+#include "engine/import/tensorflow/frontend.h"
 
 namespace pulsify {
 namespace {
@@ -48,6 +49,7 @@ void refuseOtherFormats(std::string_view file) {
 
 std::unique_ptr<Frontend> openModel(const Bytes& bytes, const std::vector<std::string>& cut) {
   const std::string_view file = textOf(bytes);
+  if (tensorflow::recognises(file)) return tensorflow::open(bytes, cut);
   if (!onnx::recognises(file)) refuseOtherFormats(file);
   check(onnx::recognises(file), Code::InvalidModel, "the file is neither an ONNX model nor a frozen TensorFlow graph");
   return onnx::open(bytes, cut);
