@@ -10,7 +10,8 @@ export const title = 'Frozen TensorFlow graphs, which the peer cannot read';
 export async function* rows({ models }) {
   const list = models && join(models, 'cases.json');
   if (!list || !existsSync(list)) return;
-  const read = ({ dims, file }) => tensor(dims, new Float32Array(new Uint8Array(readFileSync(join(models, file))).buffer));
+  const read = ({ dims, file }) =>
+    tensor(dims, new Float32Array(new Uint8Array(readFileSync(join(models, file))).buffer));
 
   for (const entry of JSON.parse(readFileSync(list, 'utf8')).filter(({ model }) => model.endsWith('.pb'))) {
     const model = await loadModel(join(models, entry.model));

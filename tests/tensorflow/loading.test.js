@@ -48,7 +48,9 @@ describe('cutting', () => {
 
 test('a placeholder of unknown shape gets it from the input, or from dims', async () => {
   // In graphs as old as this one, with no version, an empty shape is an unknown one.
-  const model = await loadModel(graphOf([placeholder('x', []), constant('axis', [], [1]), ['y', 'Max', ['x', 'axis']]]));
+  const model = await loadModel(
+    graphOf([placeholder('x', []), constant('axis', [], [1]), ['y', 'Max', ['x', 'axis']]]),
+  );
   expect(model.run({ x: randomTensor([2, 3, 4]) }).y.dims).toEqual([2, 4]);
   const x = randomTensor([9, 3]);
   const pulsed = model.pulsify({ dims: { x: [-1, 3] } });
@@ -87,5 +89,7 @@ test('missing operators are listed together', async () => {
 test('a refusal to stream names the node as the graph has it', async () => {
   const bytes = graphOf([placeholder('x', [-1, 2]), constant('axis', [], [0]), ['pool/mean', 'Mean', ['x', 'axis']]]);
   const model = await loadModel(bytes);
-  expect(() => model.pulsify()).toThrow(expect.objectContaining({ code: 'NOT_STREAMABLE', node: 'pool/mean', op: 'Mean' }));
+  expect(() => model.pulsify()).toThrow(
+    expect.objectContaining({ code: 'NOT_STREAMABLE', node: 'pool/mean', op: 'Mean' }),
+  );
 });

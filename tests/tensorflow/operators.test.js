@@ -24,7 +24,9 @@ describe.each(fixtureNames)('%s', (name) => {
   test.each(Object.keys(outputs))('streams %s', async (output) => {
     const pulsed = model.pulsify({ axis, outputs: [output] });
     await expectContract(pulsed, () => outputs, { inputs, shortLengths: [] });
-    await expectContract(pulsed, (given) => model.run(given, { outputs: [output] }), { length: inputs.x.dims[axis.x] + 7 });
+    await expectContract(pulsed, (given) => model.run(given, { outputs: [output] }), {
+      length: inputs.x.dims[axis.x] + 7,
+    });
     pulsed.dispose();
   });
 

@@ -44,7 +44,12 @@ export const attribute = {
   list: (values) => [[1, values.map((value) => [3, value])]],
 };
 
-export const placeholder = (name, dims) => [name, 'Placeholder', [], { dtype: [[6, FLOAT]], shape: [[7, shapeOf(dims)]] }];
+export const placeholder = (name, dims) => [
+  name,
+  'Placeholder',
+  [],
+  { dtype: [[6, FLOAT]], shape: [[7, shapeOf(dims)]] },
+];
 
 /** An int32 constant of `values`, or with none a float32 one of zeros. `more` are further fields of its tensor. */
 export function constant(name, dims, values = [], more = []) {

@@ -100,7 +100,8 @@ constexpr Operator kOperators[] = {
      [](Operation& op) { return apply(functionFrom(Abs, op), op[0]); }},
     {"Add Sub Mul Div FloorMod Mod Pow Minimum Maximum",
      [](Operation& op) { return apply(functionFrom(Add, op), op[0], op[1]); }},
-    {"Sum Mean Prod Min Max", [](Operation& op) { return reduceAxes(static_cast<Reduction>(op.variant()), op[0], op); }},
+    {"Sum Mean Prod Min Max",
+     [](Operation& op) { return reduceAxes(static_cast<Reduction>(op.variant()), op[0], op); }},
 
     {"Cast", [](Operation& op) { return computedAs(op[0], typeOf(op.node.integer("DstT"))); }},
     {"Neg", [](Operation& op) { return -op[0]; }},

@@ -25,7 +25,8 @@ void restoreDilation(File& file, FileNode& end) {
   if (sweep->string("padding") != "VALID") return;
   if (!allOnes(sweep->integers("strides")) || !allOnes(sweep->integers("dilations"))) return;
   const Tensor *blocks = file.constant(start->inputs[1]), *endBlocks = file.constant(end.inputs[1]);
-  if (!blocks || !endBlocks || blocks->size() >= kRank - !!expand || blocks->integers() != endBlocks->integers()) return;
+  if (!blocks || !endBlocks || blocks->size() >= kRank - !!expand || blocks->integers() != endBlocks->integers())
+    return;
 
   Ints dilations = blocks->integers();
   dilations.insert(dilations.begin(), 1);

@@ -13,25 +13,18 @@ void readValue(std::string_view message, Attribute& attribute) {
     switch (field.tag()) {
       case AttrValue::i:
       case AttrValue::b:
-      case AttrValue::type:
-        attribute.integers = {field.integer()};
-        break;
-      case AttrValue::f:
-        attribute.real = field.real();
-        break;
+      case AttrValue::type: attribute.integers = {field.integer()}; break;
+      case AttrValue::f: attribute.real = field.real(); break;
       case AttrValue::s:
       case AttrValue::shape:
-      case AttrValue::tensor:
-        attribute.bytes = field.bytes();
-        break;
+      case AttrValue::tensor: attribute.bytes = field.bytes(); break;
       case AttrValue::list:
         for (Message<AttrValue_ListValue> item(field.bytes()); item.next();) {
           const bool isInteger = item.tag() == AttrValue_ListValue::i || item.tag() == AttrValue_ListValue::type;
           if (isInteger) item.appendIntegers(attribute.integers);
         }
         break;
-      default:
-        break;
+      default: break;
     }
   }
 }
@@ -78,29 +71,18 @@ Tensor readTensor(std::string_view message) {
   Ints integers;
   for (Message<TensorProto> field(message); field.next();) {
     switch (field.tag()) {
-      case TensorProto::dtype:
-        dataType = field.integer();
-        break;
-      case TensorProto::tensor_shape:
-        readShape(field.bytes(), declared);
-        break;
-      case TensorProto::tensor_content:
-        content = field.bytes();
-        break;
+      case TensorProto::dtype: dataType = field.integer(); break;
+      case TensorProto::tensor_shape: readShape(field.bytes(), declared); break;
+      case TensorProto::tensor_content: content = field.bytes(); break;
       case TensorProto::float_val:
-      case TensorProto::double_val:
-        listed += field.fixed(field.tag() == TensorProto::float_val ? 4 : 8);
-        break;
+      case TensorProto::double_val: listed += field.fixed(field.tag() == TensorProto::float_val ? 4 : 8); break;
       case TensorProto::half_val:
       case TensorProto::int_val:
       case TensorProto::int64_val:
       case TensorProto::bool_val:
       case TensorProto::uint32_val:
-      case TensorProto::uint64_val:
-        field.appendIntegers(integers);
-        break;
-      default:
-        break;
+      case TensorProto::uint64_val: field.appendIntegers(integers); break;
+      default: break;
     }
   }
   Ints shape;

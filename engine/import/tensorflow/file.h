@@ -37,7 +37,7 @@ struct FileNode {
   Axes guards;                      ///< Nodes that must have run, if this one is to.
   const Operator* known = nullptr;  ///< What lowers the node,
   std::shared_ptr<Loop> loop;       ///< or else the loop that it stands for.
-  bool given = false;  ///< Whether its value comes from the caller or from its loop, so that it is not lowered.
+  bool given = false;   ///< Whether its value comes from the caller or from its loop, so that it is not lowered.
   bool varies = false;  ///< Whether it changes from one turn of its loop to the next.
 
   /// The place of the operator among `ops`, which spaces separate, or -1.

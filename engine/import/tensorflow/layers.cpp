@@ -42,7 +42,8 @@ Sweeps sweepsOf(const Operation& op, const Dims& sizes, std::span<const Dim> len
   const int count = sizeOf(strides);
   Sweeps sweeps(count);
   for (int i = 0; i < count; i++) {
-    sweeps[i] = {sizes[sizeOf(sizes) - count + i].value(), strides[i], dilations[i], amounts[2 * i], amounts[2 * i + 1]};
+    sweeps[i] = {sizes[sizeOf(sizes) - count + i].value(), strides[i], dilations[i], amounts[2 * i],
+                 amounts[2 * i + 1]};
     if (padding == "SAME") sweeps[i].padSame(lengths.last(count)[i]);
   }
   return sweeps;
@@ -79,7 +80,8 @@ Value transposedConvolution(Operation& op) {
 Value pooling(Operation& op) {
   const Value x = image(op, 0);
   const Sweeps sweeps = sweepsOf(op, dimsOf(spatial(op, "ksize")), x.dims());
-  return inOwnLayout(op, op.node.op.starts_with("Max") ? pool(Reduction::Max, x, sweeps) : averagePool(x, sweeps, false));
+  return inOwnLayout(op,
+                     op.node.op.starts_with("Max") ? pool(Reduction::Max, x, sweeps) : averagePool(x, sweeps, false));
 }
 
 Value fusedBatchNorm(Operation& op) {

@@ -93,7 +93,8 @@ Value giveParts(Operation& op, Value x, int64_t axis, const Dims& sizes) {
     op.give(slice(x, axis, start, end));
     start = end;
   }
-  check(meet(start, x.dim(axis)), Code::InvalidInput, "parts of {} do not make up axis {} of {}", sizes, axis, x.dims());
+  check(meet(start, x.dim(axis)), Code::InvalidInput, "parts of {} do not make up axis {} of {}", sizes, axis,
+        x.dims());
   return {};
 }
 
