@@ -78,5 +78,9 @@ export interface Bindings {
   headerAddress(): number;
   stage(slot: number, bytes: number): number;
   floatToHalf(value: number): number;
+  heapEnd(): number;
+  growMemoryTo(bytes: number): boolean;
+  addressOfSession(session: RawSession): number;
+  adoptSession(address: number): RawSession;
   openModel(bytes: Uint8Array, cut: string[]): RawModel | null;
 }

@@ -1,4 +1,4 @@
-// The one instance of the engine that a thread has.
+// Instances of the engine, and the one that a thread's models share.
 import type { Bindings } from './bindings.js';
 import { PulsifyError } from './errors.js';
 import { Memory } from './memory.js';

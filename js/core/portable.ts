@@ -1,6 +1,6 @@
 import { invalid } from './arguments.js';
 import { classOf } from './elements.js';
-import { runningEngine, startEngine } from './engine.js';
+import { runningEngine, startEngine, type Engine } from './engine.js';
 import { givenFor, missingFile } from './external-data.js';
 import { EngineModel } from './model.js';
 import type { Model, PortableModel } from './types.js';
@@ -14,7 +14,11 @@ export function fromPortable(portable: PortableModel, wasm?: WebAssembly.Module)
   if (!engine)
     throw invalid('This thread has no engine yet. Await loadEngine(), or pass its result from another thread.');
   if (classOf(portable?.bytes) !== 'Uint8Array') throw invalid('fromPortable takes what Model.toPortable returns.');
+  return openIn(engine, portable);
+}
 
+/** Builds a model in one particular engine. */
+export function openIn(engine: Engine, portable: PortableModel): Model {
   const model = new EngineModel(engine, portable);
   try {
     for (const [file, location] of model.externalFiles.entries()) {

@@ -30,7 +30,10 @@ export function blankResult(names: string[]): api.Tensors {
   return Object.fromEntries(names.map((name) => [name, undefined])) as unknown as api.Tensors;
 }
 
-export function layoutOf({ inputs, outputs, controls, stateBytes }: api.PulsedModel): Layout {
+/** The part of a pulsed model that is plain data. */
+export type Ports = Pick<api.PulsedModel, 'inputs' | 'outputs' | 'controls' | 'stateBytes'>;
+
+export function layoutOf({ inputs, outputs, controls, stateBytes }: Ports): Layout {
   const portOf = ({ name, type, dims, axis = -1 }: api.ControlInfo & { axis?: number }): Port => ({
     name,
     element: elementNamed(type)!,
@@ -68,6 +71,11 @@ export class EngineSession extends Owner<RawSession> implements api.Session {
     super(raw, 'session', layout.stateBytes);
     this.#engine = engine;
     this.#layout = layout;
+  }
+
+  /** Where the session lies in its engine's memory. */
+  get address(): number {
+    return this.#engine.bindings.addressOfSession(this.raw);
   }
 
   push(inputs: api.Tensors | Float32Array): api.Tensors {
