@@ -1,20 +1,10 @@
-import { fork } from 'node:child_process';
-import { once } from 'node:events';
 import { mapValues } from '../../tests/support/tensors.js';
+import { inFreshProcess } from '../fresh.js';
 import { hopsOf } from '../races.js';
 import { quantile } from '../timing.js';
 
 export const title =
   'From import to the first result of a step model, in a fresh process: time, and resident memory added';
-
-async function inFreshProcess(job) {
-  const child = fork(new URL('../first-result.js', import.meta.url), { serialization: 'advanced' });
-  let cost;
-  child.once('message', (message) => (cost = message)).send(job);
-  await once(child, 'close');
-  if (!cost) throw new Error(`the process for '${job.runtime}' gave no result`);
-  return cost;
-}
 
 export async function* rows({ cases }) {
   for (const c of cases.filter(({ kind, model }) => kind === 'step' && !model.externalData).slice(0, 2)) {
@@ -22,9 +12,8 @@ export async function* rows({ cases }) {
     const feeds = { ...c.options.constants, ...c.first, ...mapValues(chunk, (x) => ({ ...x, dims: x.dims.slice(1) })) };
     const costs = { ours: [], peer: [] };
     for (let round = 0; round < 5; round++) {
-      for (const runtime in costs) {
-        costs[runtime].push(await inFreshProcess({ runtime, bytes: c.model.bytes, options: c.options, chunk, feeds }));
-      }
+      costs.ours.push(await inFreshProcess('firstResult', { bytes: c.model.bytes, options: c.options, chunk }));
+      costs.peer.push(await inFreshProcess('peersFirstResult', { bytes: c.model.bytes, feeds }));
     }
     for (const unit of ['ms', 'MB']) {
       const medians = mapValues(costs, (all) =>

@@ -1,0 +1,64 @@
+// Jobs that only a fresh process can measure. This file is both that process and the way to start it.
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { liveBytes } from './memory.js';
+
+async function costOf(work) {
+  const [memory, start] = [process.memoryUsage.rss(), performance.now()];
+  await work();
+  return { ms: performance.now() - start, MB: (process.memoryUsage.rss() - memory) / 1e6 };
+}
+
+const JOBS = {
+  firstResult: ({ bytes, options, chunk }) =>
+    costOf(async () => {
+      const { loadModel } = await import('pulsify');
+      (await loadModel(bytes)).stepwise(options).createSession().push(chunk);
+    }),
+
+  peersFirstResult: ({ bytes, feeds }) =>
+    costOf(async () => {
+      const { env, InferenceSession, Tensor } = await import('onnxruntime-web');
+      env.wasm.numThreads = 1;
+      const session = await InferenceSession.create(bytes, { logSeverityLevel: 4 });
+      const tensors = Object.entries(feeds).map(([name, { type, data, dims }]) => [name, new Tensor(type, data, dims)]);
+      await session.run(Object.fromEntries(tensors));
+    }),
+
+  /** The engine's memory grows in steps, so the sessions that fit between two steps tell what each takes. */
+  async sessionBytes(c) {
+    await (await import('pulsify')).loadEngine();
+    const { hopsOf, openStream } = await import('./races.js');
+    const [pulsed, [chunk], sessions] = [openStream(c), hopsOf(c), []];
+    const fill = () => {
+      liveBytes();
+      const outside = () => process.memoryUsage().external - process.memoryUsage().arrayBuffers;
+      const size = outside();
+      while (outside() < size + 2 ** 16) {
+        sessions.push(pulsed.createSession());
+        sessions.at(-1).push(chunk);
+      }
+      liveBytes();
+      return { bytes: size + process.memoryUsage().heapUsed, count: sessions.length };
+    };
+    const [, first] = [fill(), fill()];
+    let last = fill();
+    while (last.count < first.count + 1000) last = fill();
+    return { bytes: (last.bytes - first.bytes) / (last.count - first.count), stateBytes: pulsed.stateBytes };
+  },
+};
+
+/** The result of one of the jobs. */
+export async function inFreshProcess(job, argument) {
+  const child = fork(new URL(import.meta.url), [job], { serialization: 'advanced' });
+  let result;
+  child.once('message', (message) => (result = message)).send(argument);
+  await once(child, 'close');
+  if (!result) throw new Error(`the process for ${job} gave no result`);
+  return result;
+}
+
+if (process.argv[1] === import.meta.filename) {
+  const [argument] = await once(process, 'message');
+  process.send(await JOBS[process.argv[2]](argument), () => process.exit());
+}
