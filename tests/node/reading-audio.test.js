@@ -70,6 +70,10 @@ describe('what ffmpeg and sox write', () => {
     expect(await read(tagged)).toEqual(await readAudio(fixture('s16.flac')));
   });
 
+  test('an Opus file of one page has its exact length', async () => {
+    expect((await readAudio(fixture('short.opus'))).channels[0]).toHaveLength(480);
+  });
+
   test('chained Ogg streams are joined', async () => {
     const { channels } = await read(Buffer.concat([bytesOf('vorbis.ogg'), bytesOf('vorbis.ogg')]));
     expect(channels[1].subarray(8000)).toEqual(channels[1].subarray(0, 8000));
@@ -147,6 +151,8 @@ describe('bad files are refused by name', () => {
       /cut short/,
     ],
     ['a piped WAV that is cut inside a sample', () => bytesOf('ffmpeg-piped.wav').subarray(0, -1), /cut short/],
+    ['an Ogg with a wrong byte', () => bytesOf('opus.ogg').fill(7, 3000, 3001), /fails its checksum/],
+    ['a FLAC whose header has a channel too many', () => bytesOf('s16.flac').fill(4, 20, 21), /fewer channels/],
     ['an empty file', () => Buffer.alloc(0), /is empty/],
     ['a WAV with no samples', () => wav({ bytes: 2 }, chunk('data', []), chunk('LIST', [1, 2])), /no samples/],
     ['a WAV with no channels', () => wav({ bytes: 2, channels: 0 }, chunk('data', [1, 2])), /0 channels/],

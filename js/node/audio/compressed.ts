@@ -62,6 +62,8 @@ export async function recordingOf(
   };
 
   async function* blocks(): AsyncGenerator<Float32Array[]> {
+    if (head.channelData.length < format.channels)
+      throw reader.invalid('is damaged: it has fewer channels than its header declares');
     let frames = head.samplesDecoded;
     yield head.channelData.slice(0, format.channels);
     for await (const { sampleRate, channelData, samplesDecoded } of decoded) {

@@ -1,17 +1,12 @@
 import { FLACDecoder } from '@wasm-audio-decoders/flac';
 import type { ByteReader } from './byte-reader.js';
 import { decodeAll, recordingOf, type Decoded, type Decoder } from './compressed.js';
+import { flacCrc } from './crc.js';
 import type { AudioFormat, Recording } from './format.js';
 
 /** Small, because silence takes about 14 bytes for 4,096 samples. */
 const PIECE_BYTES = 4096;
 const ID3V1_BYTES = 128;
-
-const crcSteps = Uint16Array.from({ length: 256 }, (_, byte) => {
-  let crc = byte << 8;
-  for (let bit = 0; bit < 8; bit++) crc = crc & 0x8000 ? (crc << 1) ^ 0x8005 : crc << 1;
-  return crc;
-});
 
 /** The library puts full scale at 2^(bits - 1) - 1. This moves it to 2^(bits - 1), so that a FLAC reads as its WAV does. */
 function rescale(decoded: Decoded & { bitDepth: number }): Decoded {
@@ -53,7 +48,7 @@ async function* frames(reader: ByteReader, checked: boolean): AsyncGenerator<Uin
       last ? Math.max(ahead.length - (tagged ? ID3V1_BYTES : 0), 0) : PIECE_BYTES,
       'a frame',
     );
-    if (checked) for (const byte of piece) crc = ((crc << 8) & 0xffff) ^ crcSteps[(crc >> 8) ^ byte];
+    if (checked) crc = flacCrc(piece, crc);
     yield piece;
   }
   if (crc !== 0) throw reader.invalid('is cut short or damaged: its frames fail their checksum');

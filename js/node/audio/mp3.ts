@@ -41,9 +41,11 @@ async function* pieces(reader: ByteReader): AsyncGenerator<Uint8Array> {
     yield Buffer.concat(frames);
     frames = [];
   }
-  // Encoders differ on whether the tag's own frame counts, and on which bytes do: a cut falls short of both.
-  if (declared && count <= declared.frames && reader.position - start < declared.bytes) {
-    throw reader.cutShort(`it has ${count - 1} of the ${declared.frames} frames that its header declares`);
+  // Some encoders count the tag's own frame, so it takes the count of bytes to show that just one frame is missing.
+  if (declared && count < declared.frames + Number(reader.position - start < declared.bytes)) {
+    throw reader.invalid(
+      `is cut short or damaged: it has ${count - 1} of the ${declared.frames} frames that its header declares`,
+    );
   }
   yield Buffer.concat(frames);
 }

@@ -2,11 +2,14 @@
 
 import type { ByteReader } from './byte-reader.js';
 import { decodeAll, recordingOf, type Decoded, type Decoder } from './compressed.js';
+import { oggCrc } from './crc.js';
 import type { Recording } from './format.js';
 
 interface Page {
   bytes: Buffer;
   body: Buffer;
+  /** The samples up to the end of this page. */
+  granule: number;
   serial: number;
   sequence: number;
   last: boolean;
@@ -27,8 +30,15 @@ async function readPage(reader: ByteReader): Promise<Page | undefined> {
     sizes.reduce((sum, size) => sum + size, 0),
     'a page',
   );
+  const crc = [head.subarray(0, 22), new Uint8Array(4), head.subarray(26), sizes, body].reduce(
+    (crc, part) => oggCrc(part, crc),
+    0,
+  );
+  if (crc !== head.readInt32LE(22))
+    throw reader.invalid(`is damaged: the page before byte ${reader.position} fails its checksum`);
   return {
     bytes: Buffer.concat([head, sizes, body]),
+    granule: Number(head.readBigInt64LE(6)),
     body,
     serial: head.readUInt32LE(14),
     sequence: head.readUInt32LE(18),
@@ -37,19 +47,41 @@ async function readPage(reader: ByteReader): Promise<Page | undefined> {
 }
 
 /** The pages of the stream that `first` starts, up to the one that is marked as its last. */
-async function* pagesFrom(reader: ByteReader, first: Page): AsyncGenerator<Uint8Array> {
-  yield first.bytes;
+async function* pagesFrom(reader: ByteReader, first: Page): AsyncGenerator<Page> {
+  yield first;
   for (let previous = first; !previous.last;) {
     const page = await readPage(reader);
     if (!page)
       throw reader.invalid(`is cut short or damaged: its pages stop at byte ${reader.position}, before the last one`);
     if (page.serial !== first.serial) continue;
     // A recording of a broadcast joins its audio at any page, after header pages that were sent to it alone.
-    if (page.sequence !== previous.sequence + 1 && previous.bytes.readBigInt64LE(6) > 0n) {
+    if (page.sequence !== previous.sequence + 1 && previous.granule > 0) {
       throw reader.invalid(`is damaged: a page is missing before byte ${reader.position}`);
     }
-    yield page.bytes;
+    yield page;
     previous = page;
+  }
+}
+
+/** The last page says where the samples end. The Opus decoder overshoots that when all its audio is on one page. */
+async function* decodeStream(reader: ByteReader, Codec: new () => Decoder, first: Page): AsyncGenerator<Decoded> {
+  const preSkip = /^OpusHead.{4}/s.test(first.body.toString('latin1')) ? first.body.readUInt16LE(10) : 0;
+  let end = Infinity;
+  async function* pieces(): AsyncGenerator<Uint8Array> {
+    for await (const { bytes, granule, last } of pagesFrom(reader, first)) {
+      if (last && granule > 0) end = granule - preSkip;
+      yield bytes;
+    }
+  }
+  let position = 0;
+  for await (const decoded of decodeAll(reader, () => new Codec(), pieces())) {
+    const samplesDecoded = Math.max(Math.min(decoded.samplesDecoded, end - position), 0);
+    position += samplesDecoded;
+    yield {
+      ...decoded,
+      samplesDecoded,
+      channelData: decoded.channelData.map((channel) => channel.subarray(0, samplesDecoded)),
+    };
   }
 }
 
@@ -60,8 +92,7 @@ async function* decodeStreams(reader: ByteReader): AsyncGenerator<Decoded> {
     const load = Object.entries(codecs).find(([magic]) => start.startsWith(magic))?.[1];
     if (!load) continue;
     found = true;
-    const Codec = await load();
-    yield* decodeAll(reader, () => new Codec(), pagesFrom(reader, page));
+    yield* decodeStream(reader, await load(), page);
   }
   if (!found) throw reader.invalid('is an Ogg file with no Vorbis, Opus or FLAC audio in it');
 }
