@@ -1,12 +1,11 @@
 import { readFileSync } from 'node:fs';
-import { gzipSync } from 'node:zlib';
 import { isolated } from '../support/isolated.js';
 import { runReference } from '../support/reference.js';
 import { expectAllClose, randomTensor } from '../support/tensors.js';
 import { filter } from './models.js';
 
-const binary = (name) => readFileSync(new URL(`../../dist/core/wasm/${name}.wasm`, import.meta.url));
-const job = { bytes: filter, x: randomTensor([1, 2, 37]), wasm: binary('pulsify') };
+const wasm = readFileSync(new URL('../../dist/core/wasm/pulsify.wasm', import.meta.url));
+const job = { bytes: filter, x: randomTensor([1, 2, 37]), wasm };
 const expectResult = async (result) => expectAllClose(result, await runReference(filter, { x: job.x }));
 const hasRelaxedSimd = parseInt(process.versions.node) >= 21;
 
@@ -24,10 +23,6 @@ test.each([
   const { files, result } = isolated(body, job, flags);
   expect(files).toEqual([`${name}.wasm`]);
   await expectResult(result);
-});
-
-test.each(['pulsify', 'pulsify-relaxed'])('%s.wasm is at most 370 KB gzipped', (name) => {
-  expect(gzipSync(binary(name), { level: 9 }).length).toBeLessThanOrEqual(370_000);
 });
 
 test('a binary that is missing, a page or damaged is named, and the next load may succeed', async () => {

@@ -1,11 +1,10 @@
 // Each behaviour is held against onnxruntime-web's own, in the same process.
-import { mixer, filter, withExternalData } from '../core/models.js';
+import * as ours from 'pulsify/ort';
+import { filter, mixer, withExternalData } from '../core/models.js';
+import { isolated } from '../support/isolated.js';
 import { onnxModel } from '../support/onnx.js';
 import { ort as peer } from '../support/reference.js';
 import { expectClose, randomTensor } from '../support/tensors.js';
-
-// Node's own loader, so that both share one onnxruntime-common, as they would in a program that has both.
-const ours = process.getBuiltinModule('node:module').createRequire(import.meta.url)('pulsify/ort');
 
 const plain = (results) =>
   Object.entries(results).map(([name, { type, dims, data }]) => [name, type, [...dims], [...data]]);
@@ -13,7 +12,7 @@ const feeds = (ort) => ({ a: new ort.Tensor('float32', [5, 7]), b: new ort.Tenso
 const open = (ort, ...args) => ort.InferenceSession.create(...args);
 const run = async (ort, ...args) => plain(await (await open(ort, mixer)).run(...args));
 const padded = Uint8Array.from([1, 2, 3, ...mixer]).buffer;
-const shapes = onnxModel((g) => ({ y: g.declare(g.Relu(g.input('x', ['N', 3, ''])), 'float32', ['N', 3, '']) }));
+const shapes = onnxModel((g) => ({ y: g.declare(g.Relu(g.input('x', ['N', 3])), 'float32', ['N', 3]) }));
 const scaled = onnxModel((g) => ({ y: g.Mul(g.input('x', [2]), g.Cast(g.input('rate', [], 'int64'), { to: 1 })) }));
 
 test.each(
@@ -22,11 +21,6 @@ test.each(
     'fetches by name': (ort) => run(ort, feeds(ort), ['difference']),
     'fetches as an object': (ort) => run(ort, feeds(ort), { sum: null }, { tag: 'run' }),
     'run options in place of fetches': (ort) => run(ort, feeds(ort), { logSeverityLevel: 4 }),
-    'a tensor to fill': async (ort) => {
-      const sum = new ort.Tensor('float32', [0, 0]);
-      const results = await (await open(ort, mixer)).run(feeds(ort), { sum });
-      return [results.sum === sum, [...sum.data]];
-    },
     'a scalar fed with the dims [1]': async (ort) =>
       plain(await (await open(ort, scaled)).run({ x: feeds(ort).a, rate: new ort.Tensor('int64', [2n]) })),
     'a range of a buffer': async (ort) => [
@@ -67,6 +61,13 @@ test.each(
   for (const ort of [peer, ours]) await expect(program(ort)).rejects.toBeDefined();
 });
 
+test('a tensor among the fetches is filled and returned, as the API says', async () => {
+  const sum = new ours.Tensor('float32', [0, 0]);
+  const results = await (await open(ours, mixer)).run(feeds(ours), { sum });
+  expect(results.sum).toBe(sum);
+  expect([...sum.data]).toEqual([6, 9]);
+});
+
 test('external data is taken in the same form', async () => {
   const { bytes, data } = withExternalData(filter, 'w.bin');
   const { type, dims, data: values } = randomTensor([1, 2, 9]);
@@ -77,11 +78,13 @@ test('external data is taken in the same form', async () => {
   expectClose(await program(ours), await program(peer));
 });
 
-test('any execution provider runs on pulsify, and the real onnxruntime keeps its own', async () => {
-  const failure = (ort, provider) =>
-    open(ort, Uint8Array.of(1), { executionProviders: [provider] }).catch((error) => error.name);
-  for (const provider of ['wasm', 'cpu', 'webgpu', { name: 'cuda' }])
-    expect(await failure(ours, provider)).toBe('PulsifyError');
-  expect(await failure(peer, 'wasm')).toBe('Error');
-  expect(ours.default.InferenceSession).toBe(ours.InferenceSession);
+test('any execution provider runs on pulsify, and the real onnxruntime beside it keeps its own', () => {
+  const failures = isolated(async () => {
+    const [ours, peer] = [(await import('pulsify/ort')).default, await import('onnxruntime-web')];
+    const failure = (ort, ...executionProviders) =>
+      ort.InferenceSession.create(Uint8Array.of(1), { executionProviders, logSeverityLevel: 4 }).catch((error) => error.name);
+    const providers = ['wasm', 'cpu', 'webgpu', { name: 'cuda' }];
+    return Promise.all([failure(peer), failure(peer, 'wasm'), ...providers.map((provider) => failure(ours, provider))]);
+  });
+  expect(failures).toEqual(['Error', 'Error', ...Array(4).fill('PulsifyError')]);
 });

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { gzipSync } from 'node:zlib';
 import { projectRoot } from '../support/browser.js';
 import { pack } from './pack.js';
 
@@ -82,6 +83,11 @@ describe('from the tarball, with no scripts', () => {
     expect(tool(folder, 'tsc', '--strict', '--noEmit', '--module', 'nodenext', '--target', 'es2022', 'main.mts')).toBe(
       '',
     );
+  });
+
+  test.each(['pulsify.wasm', 'pulsify-relaxed.wasm'])('%s is at most 370 KB gzipped', (name) => {
+    const binary = fs.readFileSync(node(folder, '--print', `require.resolve('pulsify/${name}')`).trim());
+    expect(gzipSync(binary, { level: 9 }).length).toBeLessThanOrEqual(370_000);
   });
 
   test('publint passes', () => expect(tool(scratch, 'publint', '--strict', tarball)).not.toMatch(/Errors|Warnings/));
