@@ -69,7 +69,10 @@ class ModelHandle {
       const auto type = static_cast<Type>(header.type);
       check(header.rank <= limits::kRank, Code::Limit, "An input has {} axes, and the limit is {}", header.rank,
             limits::kRank);
-      const auto dims = std::span(header.dims).first(static_cast<size_t>(header.rank));
+      auto dims = std::span(header.dims).first(static_cast<size_t>(header.rank));
+      // Programs written for onnxruntime pass a scalar, such as a sample rate, with the dims [1].
+      const Port& port = model_.file().inputs[index];
+      if (port.ranked && port.dims.empty() && dims.size() == 1 && dims[0] == 1) dims = {};
       Tensor& tensor = inputs_[index];
       if (!tensor.bytes().data() || tensor.type() != type || !std::ranges::equal(tensor.shape(), dims)) {
         tensor = {};
