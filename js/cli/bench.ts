@@ -1,7 +1,8 @@
 import type { ProfileEntry, PulsedModel } from '../core/types.js';
 import { pipeline } from '../pipeline/index.js';
+import { openStream } from '../streams/open.js';
 import type { ModelFlags } from './flags.js';
-import { openSubject, streamOf, takesSamples } from './model.js';
+import { openSubject, takesSamples } from './model.js';
 import { randomInputs, seededRandom, tensorOf } from './tensors.js';
 import { columns, counted, figure, print, printJson } from './terminal.js';
 
@@ -134,8 +135,8 @@ function describeProfile(profile: ProfileEntry[], peak: number): string[] {
 
 export default async function bench(name: string, flags: BenchFlags): Promise<void> {
   const subject = await openSubject(name, flags);
-  const frames = flags.pulse ?? findHop(streamOf(subject));
-  const pulsed = streamOf({ ...subject, options: { ...subject.options, pulse: frames } });
+  const frames = flags.pulse ?? findHop(openStream(subject.model, subject.options));
+  const pulsed = openStream(subject.model, { ...subject.options, pulse: frames });
   const times = timePushes(pulsed, frames, flags.seconds);
   const [median, p99, worst] = [0.5, 0.99, 1].map((share) => times[Math.ceil(share * times.length) - 1]);
   const mean = times.reduce((total, time) => total + time) / times.length;

@@ -1,7 +1,8 @@
 import { PulsifyError, type Blame } from '../core/errors.js';
 import type { PulsedModel, StreamInput, StreamOutput, ValueInfo } from '../core/types.js';
+import { openStream } from '../streams/open.js';
 import type { ModelFlags } from './flags.js';
-import { openSubject, stateOf, streamOf, takesSamples, type Subject } from './model.js';
+import { openSubject, stateOf, takesSamples, type Subject } from './model.js';
 import { columns, counted, figure, print, printJson } from './terminal.js';
 
 interface Stream {
@@ -33,7 +34,7 @@ function multipliesPerFrame(pulsed: PulsedModel): number {
 
 function examine(subject: Subject): Stream | Refusal {
   try {
-    const pulsed = streamOf(subject);
+    const pulsed = openStream(subject.model, subject.options);
     const { inputs, outputs, stateBytes } = pulsed;
     const state = stateOf(subject, pulsed);
     const frameRate = takesSamples(pulsed) ? subject.sampleRate : undefined;

@@ -1,4 +1,3 @@
-import { PulsifyError } from '../core/errors.js';
 import type { Model, PulsedModel, Tensor } from '../core/types.js';
 import { frameSize } from '../streams/transformer.js';
 import { openModel } from '../node/open-model.js';
@@ -43,25 +42,6 @@ export async function openSubject(name: string, flags: ModelFlags): Promise<Subj
     sampleRate: rate ?? model.sampleRate,
     options: { axis, state, stepwise, dims, constants, controls, outputs, pulse },
   };
-}
-
-/** The stream of a model that is one step, if it has inputs and outputs that pair up as state. */
-function findSteps({ model, options }: Subject): PulsedModel | undefined {
-  if (model.inputs.length < 2 || model.outputs.length < 2) return undefined;
-  try {
-    const pulsed = model.stepwise(options);
-    return Object.keys(pulsed.state).length > 0 ? pulsed : undefined;
-  } catch (error) {
-    if (error instanceof PulsifyError) return undefined;
-    throw error;
-  }
-}
-
-/** Streams the model as the flags say, or else in the way that it allows. */
-export function streamOf(subject: Subject): PulsedModel {
-  const { model, options } = subject;
-  if (options.stepwise || options.state) return model.stepwise(options);
-  return (options.axis ? undefined : findSteps(subject)) ?? model.pulsify(options);
 }
 
 /** Whether a frame of the input is one sample of audio. */

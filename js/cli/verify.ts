@@ -2,9 +2,10 @@ import { invalid } from '../core/arguments.js';
 import type { PulsedModel, StreamInput, Tensor, Tensors } from '../core/types.js';
 import { readAudio } from '../node/audio/read.js';
 import { adaptAudio } from '../pipeline/index.js';
+import { openStream } from '../streams/open.js';
 import { compare } from './compare.js';
 import type { ModelFlags } from './flags.js';
-import { openSubject, stateOf, streamOf, takesSamples, type Subject } from './model.js';
+import { openSubject, stateOf, takesSamples, type Subject } from './model.js';
 import { readNpy } from './npy.js';
 import { runWhole } from './run-whole.js';
 import { joinFrames, randomInputs, seededRandom, sliceFrames } from './tensors.js';
@@ -56,7 +57,7 @@ async function arrayTrial(
   file: string | undefined,
   feed: Record<string, string> = {},
 ): Promise<Trial> {
-  const pulsed = streamOf(subject);
+  const pulsed = openStream(subject.model, subject.options);
   const inputs: Tensors = {};
   for (const [name, path] of [...(file ? [[undefined, file] as const] : []), ...Object.entries(feed)]) {
     const input = pick(pulsed.inputs, name, '--feed');
@@ -69,7 +70,7 @@ async function arrayTrial(
 
 /** Noise that is long enough to get every output well under way, or as long as the model insists on. */
 function randomTrial(subject: Subject): Trial {
-  const pulsed = streamOf(subject);
+  const pulsed = openStream(subject.model, subject.options);
   const [{ name, axis }] = pulsed.inputs;
   const declared = stateOf(subject, pulsed)
     ? undefined

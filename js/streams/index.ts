@@ -36,3 +36,4 @@ export function createTransformStream(
   };
   return new TransformStream(steps);
 }
+export { openStream, type OpenStreamOptions } from './open.js';

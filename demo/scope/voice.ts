@@ -1,0 +1,53 @@
+// The lanes of the two recipes that listen beside the main model.
+import { createSegmenter } from 'pulsify/recipes';
+import type { FramesEvent } from 'pulsify/web';
+import { find } from '../dom.js';
+import { Range } from './lane.js';
+import { Trace } from './trace.js';
+
+const SPEECH_RATE = 16000;
+const LEAST_CONFIDENCE = 0.9;
+
+/** The probability of speech, over the segments that it makes. */
+export class SpeechLane extends Trace {
+  readonly #segmenter = createSegmenter({ sampleRate: SPEECH_RATE, preRoll: 0.05, postRoll: 0.05, minSilence: 0.2 });
+  #origin?: number;
+
+  constructor() {
+    super(find('#speech canvas'), '#5fe0b7', new Range([0, 1]));
+  }
+
+  override add(event: FramesEvent, time: number): void {
+    super.add(event, time);
+    const origin = (this.#origin ??= time);
+    const probabilities = event.frames.data as Float32Array;
+    // Only the segments' times are shown, so silence stands in for their audio.
+    const audio = new Float32Array(Math.round(probabilities.length * event.frameDuration * SPEECH_RATE));
+    for (const found of this.#segmenter.push(audio, probabilities)) {
+      if (found.type === 'start') this.segments.push({ start: origin + found.start / SPEECH_RATE });
+      else this.segments.at(-1)!.end = origin + found.end / SPEECH_RATE;
+    }
+    find('#speech output').textContent = `${Math.round(100 * probabilities.at(-1)!)}%`;
+  }
+}
+
+/** The pitch, in octaves, wherever the model is sure of it. */
+export class PitchLane extends Trace {
+  /** The two outputs arrive apart, and wait here for each other. */
+  readonly #waiting: Record<string, number[]> = { pitch_hz: [], confidence: [] };
+  #next?: number;
+
+  constructor() {
+    super(find('#pitch canvas'), '#7fb8ff', new Range([Math.log2(70), Math.log2(500)]));
+  }
+
+  override add({ output, frames, frameDuration }: FramesEvent, time: number): void {
+    const { pitch_hz: pitches, confidence } = this.#waiting;
+    this.#waiting[output].push(...(frames.data as Float32Array));
+    for (this.#next ??= time; pitches.length > 0 && confidence.length > 0; this.#next += frameDuration) {
+      const [pitch, isVoiced] = [pitches.shift()!, confidence.shift()! >= LEAST_CONFIDENCE];
+      this.plot(this.#next, isVoiced ? Math.log2(pitch) : NaN);
+      if (isVoiced) find('#pitch output').textContent = `${Math.round(pitch)} Hz`;
+    }
+  }
+}
