@@ -25,7 +25,8 @@ export async function loadRecipe(name: RecipeName, options: RecipeOptions = {}):
     return await pipeline(
       (p) => {
         const audio = p.input('audio');
-        const outputs = recipe.build(p, p.resample(audio, { from: sampleRate, to: modelRate }), models, modelRate);
+        const resampled = p.resample(audio, { from: sampleRate, to: modelRate });
+        const outputs = recipe.build(p, resampled, models, { model: modelRate, source: sampleRate });
         if (!outputs.enhanced) return outputs;
         const enhanced = p.resample(outputs.enhanced, { from: modelRate, to: sampleRate });
         return { enhanced: p.matchLength(enhanced, audio) };

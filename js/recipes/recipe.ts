@@ -32,8 +32,9 @@ export interface Recipe extends RecipeInfo {
   /**
    * Describes the pipeline. An output named `enhanced` is audio, aligned with the input; its end may be uneven.
    * @param models One for each of `files`, in order.
+   * @param rates That of `audio`, and the one that it was resampled from.
    */
-  build(p: PipelineBuilder, audio: Wire, models: Model[], sampleRate: number): Record<string, Wire>;
+  build(p: PipelineBuilder, audio: Wire, models: Model[], rates: { model: number; source: number }): Record<string, Wire>;
 }
 
 /** The files of one folder of a GitHub repository, at one commit, each with its size and hash. */

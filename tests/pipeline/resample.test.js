@@ -2,6 +2,8 @@ import { streamThrough } from '../support/contract.js';
 import { expectClose, randomTensor } from '../support/tensors.js';
 import { row, stageModel } from './support.js';
 
+const { Math } = globalThis; // Jest makes each look-up of a global slow.
+
 const decibels = (ratio) => 20 * Math.log10(ratio);
 const tone = (frequency, rate) => (index) => Math.cos((2 * Math.PI * frequency * index) / rate + 1);
 

@@ -5,6 +5,8 @@ import { runReference, withReference } from '../support/reference.js';
 import { tensor } from '../support/tensors.js';
 import { weightsAt } from './support.js';
 
+const { Math } = globalThis; // Jest makes each look-up of a global slow.
+
 const list = (length, at) => Array.from({ length }, (_, index) => at(index));
 const sum = (length, at) => list(length, at).reduce((total, value) => total + value, 0);
 

@@ -2,6 +2,8 @@ import { readFileSync } from 'node:fs';
 import { readAudio } from 'pulsify/node';
 import { createRandom } from '../support/random.js';
 
+const { Math } = globalThis; // Jest makes each look-up of a global slow.
+
 /** The folder of real weights, and a `describe` that is skipped without it. */
 export const models = process.env.PULSIFY_MODELS;
 export const describeWithWeights = models ? describe : describe.skip;

@@ -32,7 +32,7 @@ export const deepFilterNet3: Recipe = {
     },
   ),
 
-  build(p, audio, [encoder, gainDecoder, filterDecoder]) {
+  build(p, audio, [encoder, gainDecoder, filterDecoder], rates) {
     const padded = p.op('Pad', [audio, [0, 0, 0, STFT.nFft]]);
     const spectrum = swapTimeAndBins(p, p.stft(padded, { ...STFT, padMode: 'constant' }));
     const low = p.op('Slice', [spectrum, [0], [FILTERED_BINS], [2]]);
@@ -41,7 +41,7 @@ export const deepFilterNet3: Recipe = {
 
     const ahead = (features: Wire): Wire => p.op('Pad', [features, [-LOOKAHEAD, LOOKAHEAD], undefined, [2]]);
     const { emb, c0, e0, e1, e2, e3 } = p.apply(encoder, {
-      feat_erb: ahead(bandFeatures(p, spectrum, bands)),
+      feat_erb: ahead(fillEmptyBands(p, bandFeatures(p, spectrum, bands), bands, rates.source)),
       feat_spec: ahead(binFeatures(p, low)),
     });
     const { m } = p.apply(gainDecoder, { emb, e0, e1, e2, e3 });
@@ -90,6 +90,16 @@ function bandFeatures(p: PipelineBuilder, spectrum: Wire, bands: number[]): Wire
   const level = p.op('Mul', [p.op('Log', [p.op('Add', [power, 1e-10])]), 10 / Math.LN10]);
   const mean = p.runningAverage(level, { axis: 1, decay: DECAY, initial: ramp(-60, -90, BANDS) });
   return p.op('Unsqueeze', [p.op('Div', [p.op('Sub', [level, mean]), 40]), [1]]);
+}
+
+/**
+ * Audio from a lower rate has nothing in its top bands, and the networks then take some speech for noise.
+ * Those bands repeat the features of the highest one that the source fills.
+ */
+function fillEmptyBands(p: PipelineBuilder, features: Wire, bands: number[], sourceRate: number): Wire {
+  const highest = bands[Math.round((0.9 * (BINS - 1) * sourceRate) / SAMPLE_RATE)] ?? BANDS;
+  const sources = Array.from({ length: BANDS }, (_, band) => Math.min(band, highest));
+  return p.op('Gather', [features, sources], { axis: -1 });
 }
 
 /** Each low bin over the root of its running mean magnitude: [1, 2, frames, bins]. */

@@ -1,3 +1,4 @@
+import type { PipelineBuilder, Wire } from '../../pipeline/index.js';
 import { pinned, type Recipe } from '../recipe.js';
 
 const STFT = { nFft: 512, hopLength: 256, window: 'sqrt-hann' } as const;
@@ -18,11 +19,18 @@ export const gtcrn: Recipe = {
   ),
 
   build(p, audio, [model]) {
+    const margin = STFT.nFft / 2;
     // The centred frames that it was trained on, and one more: under one fading window alone, the last samples click.
-    const centred = p.op('Pad', [audio, [0, STFT.nFft / 2, 0, STFT.nFft / 2]], { mode: 'reflect' });
+    const centred = p.op('Pad', [atLeast(p, audio, margin + 1), [0, margin, 0, margin]], { mode: 'reflect' });
     const spectrum = p.stft(p.op('Pad', [centred, [0, 0, 0, STFT.hopLength - 1]]), { ...STFT, center: false });
     const mix = p.op('Unsqueeze', [p.op('Transpose', [spectrum], { perm: [2, 0, 1, 3] }), [3]]);
     const { enh } = p.step(model, { mix }, { state: STATE });
     return { enhanced: p.istft(p.op('Transpose', [p.op('Squeeze', [enh, [3]])], { perm: [1, 2, 0, 3] }), STFT) };
   },
 };
+
+/** Adds zeros to a clip that is too short to be reflected. */
+function atLeast(p: PipelineBuilder, audio: Wire, length: number): Wire {
+  const lacking = p.op('Max', [p.op('Sub', [[length], p.op('Shape', [audio], { start: 1 })]), [0]]);
+  return p.op('Pad', [audio, p.op('Concat', [[0, 0, 0], lacking], { axis: 0 })]);
+}

@@ -15,7 +15,7 @@ export const sileroVad: Recipe = {
     { 'silero_vad.onnx': [2327524, '1a153a22f4509e292a94e67d6f9b85e8deb25b4988682b7e174c65279d8788e3'] },
   ),
 
-  build(p, audio, [model], sampleRate) {
+  build(p, audio, [model], { model: sampleRate }) {
     const hop = (sampleRate / 1000) * 32;
     // Each step must also see the end of the step before, or the onsets of speech are missed.
     const context = hop / 8;
