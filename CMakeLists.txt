@@ -17,7 +17,7 @@ if(EMSCRIPTEN)
   add_link_options(-fwasm-exceptions -fno-rtti -Wno-version-check -Wl,--stack-first -sSTACK_SIZE=1MB
                    -sINITIAL_HEAP=1MB
                    -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=2GB -sABORTING_MALLOC=0)
-  set(for_size -Os)
+  set(for_size -Oz)
   set(for_speed -O3)
 else()
   add_compile_options(-gline-tables-only -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
@@ -37,6 +37,10 @@ list(REMOVE_ITEM engine_sources ${kernel_sources})
 add_library(engine OBJECT ${engine_sources})
 target_compile_options(engine PUBLIC ${for_size})
 precompile_standard_library(engine)
+# But for these, which every push goes through.
+set_source_files_properties(
+  engine/plan/plan.cpp engine/runtime/session.cpp engine/runtime/stages.cpp engine/runtime/state.cpp
+  PROPERTIES COMPILE_OPTIONS ${for_speed} SKIP_PRECOMPILE_HEADERS ON)
 
 add_library(kernels-simd OBJECT ${kernel_sources})
 target_compile_options(kernels-simd PRIVATE ${for_speed})

@@ -31,7 +31,8 @@ enum class Function : uint8_t {
   Sigmoid,
   Softplus,
   Erf,
-  Gelu,  ///< The exact one, with erf.
+  Gelu,       ///< The exact one, with erf.
+  HardSwish,  ///< a * clamp(a / 6 + 0.5, 0, 1)
   // Two operands.
   Add,
   Sub,
@@ -42,10 +43,11 @@ enum class Function : uint8_t {
   Pow,
   Min,  ///< NaN in either operand gives NaN; so does Max.
   Max,
-  Leaky,  ///< a < 0 ? a * b : a
-  Elu,    ///< a < 0 ? b * (exp(a) - 1) : a
-  Gate,   ///< a * sigmoid(b)
-  And,    ///< Bitwise, like Or and Xor.
+  Leaky,     ///< a < 0 ? a * b : a
+  Elu,       ///< a < 0 ? b * (exp(a) - 1) : a
+  Gate,      ///< a * sigmoid(b)
+  TanhGate,  ///< tanh(a) * sigmoid(b)
+  And,       ///< Bitwise, like Or and Xor.
   Or,
   Xor,
   ShiftLeft,

@@ -14,9 +14,18 @@ struct Traits {
   int bytes;
 };
 
-constexpr auto kTraits = std::to_array<Traits>({{"float32", 4}, {"float64", 8}, {"float16", 2}, {"bool", 1},
-                                                {"int8", 1}, {"int16", 2}, {"int32", 4}, {"int64", 8},
-                                                {"uint8", 1}, {"uint16", 2}, {"uint32", 4}, {"uint64", 8}});
+constexpr auto kTraits = std::to_array<Traits>({{"float32", 4},
+                                                {"float64", 8},
+                                                {"float16", 2},
+                                                {"bool", 1},
+                                                {"int8", 1},
+                                                {"int16", 2},
+                                                {"int32", 4},
+                                                {"int64", 8},
+                                                {"uint8", 1},
+                                                {"uint16", 2},
+                                                {"uint32", 4},
+                                                {"uint64", 8}});
 
 template <class T>
 T load(const void* from) {

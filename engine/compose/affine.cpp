@@ -10,7 +10,9 @@ namespace {
 
 using Found = std::optional<Affine>;
 
-bool isFlat(const Affine& x) { return std::ranges::all_of(x.slopes, [](double slope) { return slope == 0; }); }
+bool isFlat(const Affine& x) {
+  return std::ranges::all_of(x.slopes, [](double slope) { return slope == 0; });
+}
 bool isWhole(double value) { return value == std::floor(value); }
 
 Affine combined(Affine a, double scale, const Affine& b, double otherScale) {

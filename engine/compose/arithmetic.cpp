@@ -22,7 +22,9 @@ Axes axesOf(Value x, const Ints& axes) {
   return sorted;
 }
 
-void checkFloat(Value x) { check(isFloat(x.type()), Code::InvalidModel, "an operand is {} where a float is needed", x.type()); }
+void checkFloat(Value x) {
+  check(isFloat(x.type()), Code::InvalidModel, "an operand is {} where a float is needed", x.type());
+}
 
 }  // namespace
 
@@ -55,7 +57,8 @@ Value where(Value condition, Value then, Value otherwise) { return map(Function:
 Value relu(Value x) { return clamp(x, 0, INFINITY); }
 
 Value clamp(Value x, double low, double high) {
-  if (isFloat(x.type()) && !x.node().as<op::Symbolic>()) return map(Function::Clamp, {x, scalarLike(x, low), scalarLike(x, high)});
+  if (isFloat(x.type()) && !x.node().as<op::Symbolic>())
+    return map(Function::Clamp, {x, scalarLike(x, low), scalarLike(x, high)});
   if (std::isfinite(low)) x = map(Function::Max, {x, scalarLike(x, low)});
   return std::isfinite(high) ? map(Function::Min, {x, scalarLike(x, high)}) : x;
 }
@@ -76,7 +79,9 @@ Value normalize(Value x, const Ints& axes, double epsilon) {
   return centred * (1 / map(Function::Sqrt, {reduce(Reduction::Mean, centred * centred, axes) + epsilon}));
 }
 
-Value accumulate(Value x, int64_t axis, double decay) { return x.builder->add(op::Accumulate{x.axis(axis), decay}, {x}); }
+Value accumulate(Value x, int64_t axis, double decay) {
+  return x.builder->add(op::Accumulate{x.axis(axis), decay}, {x});
+}
 
 Value contract(Value a, Value b, const Ints& axes) {
   std::array operands{a, b};
@@ -86,7 +91,8 @@ Value contract(Value a, Value b, const Ints& axes) {
   for (const int axis : axesOf(operands[0], axes)) {
     if (all[axis] == 1) continue;
     if (operands[0].dims()[axis] != 1 && operands[1].dims()[axis] != 1) summed.push_back(axis);
-    else for (Value& operand : operands) operand = reduce(Reduction::Sum, operand, {axis});
+    else
+      for (Value& operand : operands) operand = reduce(Reduction::Sum, operand, {axis});
   }
   const bool fast = a.type() == Type::Float32 && b.type() == Type::Float32 && volumeOf(permuted(all, summed)) != 0;
   if (!fast || summed.empty()) return reduce(Reduction::Sum, operands[0] * operands[1], axes);
@@ -105,7 +111,8 @@ Value matMul(Value a, Value b) {
 
 Value fft(Value x, Transform transform, int64_t size) {
   checkFloat(x);
-  check(x.rank() >= 2 && size > 0, Code::InvalidInput, "there is no transform of size {} of the shape {}", size, x.dims());
+  check(x.rank() >= 2 && size > 0, Code::InvalidInput, "there is no transform of size {} of the shape {}", size,
+        x.dims());
   return cast(x.builder->add(op::Fft{transform, size}, {cast(x, Type::Float32)}), x.type());
 }
 

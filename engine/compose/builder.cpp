@@ -41,6 +41,7 @@ bool isEmpty(const Fact& fact) { return volumeOf(fact.dims) == 0; }
 std::optional<std::vector<Tensor>> fold(const Op& op, const Values& operands, const std::vector<Fact>& results) {
   if (operands.empty() || !std::ranges::all_of(results, isFixed)) return {};
   if (results.size() == 1 && isEmpty(results[0])) return {{Tensor(results[0].type, shapeOf(results[0].dims))}};
+  if (const auto* call = std::get_if<op::Call>(&op); call && call->routine->varies) return {};
   std::vector<Tensor> values;
   for (const Value operand : operands) {
     if (!operand.constant()) return {};

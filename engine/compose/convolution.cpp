@@ -14,7 +14,8 @@ constexpr int kLeading = 2;
 
 void checkRank(Value x, const Sweeps& sweeps) {
   check(x.rank() == kLeading + sizeOf(sweeps), Code::InvalidInput,
-        "it works on {} spatial axes, so it needs {} axes, and has the shape {}", sweeps.size(), kLeading + sweeps.size(), x.dims());
+        "it works on {} spatial axes, so it needs {} axes, and has the shape {}", sweeps.size(),
+        kLeading + sweeps.size(), x.dims());
 }
 
 void checkWeights(Value x, Value weights, const Sweeps& sweeps, int64_t groups, int64_t channels) {
@@ -24,8 +25,8 @@ void checkWeights(Value x, Value weights, const Sweeps& sweeps, int64_t groups, 
   check(x.extent(1) == channels, Code::InvalidInput, "its weights {} need {} channels, and its input has the shape {}",
         weights.dims(), channels, x.dims());
   for (int i = 0; i < sizeOf(sweeps); i++)
-    check(weights.extent(kLeading + i) == sweeps[i].size, Code::InvalidModel, "weights {} do not have the kernel's size {}",
-          weights.dims(), sweeps[i].size);
+    check(weights.extent(kLeading + i) == sweeps[i].size, Code::InvalidModel,
+          "weights {} do not have the kernel's size {}", weights.dims(), sweeps[i].size);
 }
 
 /// `shortest` is the least length of each axis that has a result.
@@ -33,7 +34,8 @@ Value windowsOf(Value x, const Sweeps& sweeps, double padding, int64_t shortest)
   checkRank(x, sweeps);
   for (int i = 0; i < sizeOf(sweeps); i++)
     x = pad(x, op::Pad{kLeading + i, sweeps[i].before, sweeps[i].after, PadMode::Constant, padding, shortest});
-  for (int i = 0; i < sizeOf(sweeps); i++) x = window(x, kLeading + i, sweeps[i].size, sweeps[i].stride, sweeps[i].dilation);
+  for (int i = 0; i < sizeOf(sweeps); i++)
+    x = window(x, kLeading + i, sweeps[i].size, sweeps[i].stride, sweeps[i].dilation);
   return x;
 }
 
@@ -53,7 +55,8 @@ Value multiplyWindows(Value windows, Value weights, std::optional<Value> bias, i
     order.insert(order.end(), {placements + i, taps + i, phases + i});
     dims.push_back(ofInput[placements + i] * weights.dim(kLeading + spatial + i));
   }
-  const Value result = reshape(transpose(contract(reshape(windows, ofInput), reshape(weights, ofWeights), summed), order), dims);
+  const Value result =
+      reshape(transpose(contract(reshape(windows, ofInput), reshape(weights, ofWeights), summed), order), dims);
   if (!bias) return result;
   Dims ofBias(spatial + 1, 1);
   ofBias[0] = dims[1];
@@ -64,7 +67,8 @@ Value multiplyWindows(Value windows, Value weights, std::optional<Value> bias, i
 Value withoutIdleTaps(Value weights, int axis, Sweep& sweep, const Dim& input) {
   const Dim room = input + sweep.before + sweep.after - sweep.span();
   if (!room.isConstant() || !input.isConstant() || room.value() < 0) return weights;
-  const int64_t length = input.value(), before = sweep.before.value(), travel = room.value() / sweep.stride * sweep.stride;
+  const int64_t length = input.value(), before = sweep.before.value(),
+                travel = room.value() / sweep.stride * sweep.stride;
   const int64_t first = std::max<int64_t>(ceilDiv(before - travel, sweep.dilation), 0);
   const int64_t end = std::min(floorDiv(length - 1 + before, sweep.dilation) + 1, sweep.size);
   if (end - first == sweep.size || end <= first || sweep.after.value() < 0) return weights;
@@ -90,7 +94,8 @@ Sweep polyphase(Value& weights, int axis, const Sweep& sweep) {
   return plain;
 }
 
-/// A synthesis filter bank: long frames from many channels, summed into one. In this form a pass can tell a Fourier basis.
+/// A synthesis filter bank: long frames from many channels, summed into one. In this form a pass can tell a Fourier
+/// basis.
 Value synthesize(Value x, Value weights, std::optional<Value> bias, const Sweep& sweep) {
   const Value frames = contract(unsqueeze(x, {-1}), weights, {1});
   const Value result = pad(overlapAdd(frames, 2, sweep.stride), 2, -sweep.before, -sweep.after);
@@ -124,7 +129,8 @@ Value convolve(Value x, Value weights, std::optional<Value> bias, const Sweeps& 
   checkRank(weights, sweeps);
   checkWeights(x, weights, sweeps, groups, checkedMultiply(weights.extent(1), groups));
   Sweeps trimmed = sweeps;
-  for (int i = 0; i < sizeOf(sweeps); i++) weights = withoutIdleTaps(weights, kLeading + i, trimmed[i], x.dim(kLeading + i));
+  for (int i = 0; i < sizeOf(sweeps); i++)
+    weights = withoutIdleTaps(weights, kLeading + i, trimmed[i], x.dim(kLeading + i));
   weights = moveAxis(unflatten(weights, 0, {groups, weights.extent(0) / groups}), 1, -1);
   Dims dims = weights.dims();
   dims.insert(dims.end() - 1, sweeps.size(), 1);
@@ -159,13 +165,17 @@ Value convolveTransposed(Value x, Value weights, std::optional<Value> bias, cons
 
 Value pool(Reduction reduction, Value x, Sweeps sweeps, bool ceilMode) {
   for (Sweep& sweep : sweeps)
-    if (const int64_t span = sweep.span(); ceilMode) sweep.after = max(sweep.after, min(sweep.after + (sweep.stride - 1), span - 1));
-  const double lowest = isFloat(x.type()) ? -INFINITY : isUnsigned(x.type()) ? 0 : -std::ldexp(1, 8 * bytesOf(x.type()) - 1);
+    if (const int64_t span = sweep.span(); ceilMode)
+      sweep.after = max(sweep.after, min(sweep.after + (sweep.stride - 1), span - 1));
+  const double lowest = isFloat(x.type())      ? -INFINITY
+                        : isUnsigned(x.type()) ? 0
+                                               : -std::ldexp(1, 8 * bytesOf(x.type()) - 1);
   return reduceTaps(reduction, windows(x, sweeps, reduction == Reduction::Max ? lowest : 0), sizeOf(sweeps));
 }
 
 Value averagePool(Value x, const Sweeps& sweeps, bool countPadding, bool ceilMode) {
-  const bool padded = std::ranges::any_of(sweeps, [](const Sweep& sweep) { return sweep.before != 0 || sweep.after != 0; });
+  const bool padded =
+      std::ranges::any_of(sweeps, [](const Sweep& sweep) { return sweep.before != 0 || sweep.after != 0; });
   if (!ceilMode && (countPadding || !padded)) return reduceTaps(Reduction::Mean, windows(x, sweeps), sizeOf(sweeps));
   const Value sum = pool(Reduction::Sum, x, sweeps, ceilMode);
   // What counts is pooled beside the data: ones for the elements, and for the padding if that counts.

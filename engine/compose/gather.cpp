@@ -23,7 +23,8 @@ Value checked(Value indices, const Dim& length) {
   return indices.builder->constant(copy);
 }
 
-/// The elements at offset + slope * i, or at offset + slope * i + other slope * j, on one or two axes in place of `axis`.
+/// The elements at offset + slope * i, or at offset + slope * i + other slope * j, on one or two axes in place of
+/// `axis`.
 std::optional<Value> asView(Value x, int axis, Value indices) {
   const std::optional<Affine> affine = affineOf(indices.builder->graph(), indices.wire);
   if (!affine || !(affine->offset >= 0 && affine->offset <= INT32_MAX)) return {};
@@ -46,7 +47,8 @@ std::optional<Value> asView(Value x, int axis, Value indices) {
   if (counts.size() == 1) return slice(x, axis, start, max(end, 0), slopes[0]);
   const int taps = counts[1].isConstant() ? 1 : 0;
   if (!counts[taps].isConstant()) return {};
-  const Value windows = window(slice(x, axis, start, max(end, 0)), axis, counts[taps].value(), slopes[1 - taps], slopes[taps]);
+  const Value windows =
+      window(slice(x, axis, start, max(end, 0)), axis, counts[taps].value(), slopes[1 - taps], slopes[taps]);
   return moveAxis(windows, -1, axis + taps);
 }
 
@@ -69,7 +71,8 @@ Value gather(Value x, int64_t axis, Value indices) {
 }
 
 Value gatherAlong(Value x, int64_t axis, Value indices) {
-  check(x.rank() == indices.rank(), Code::InvalidInput, "indices {} do not have the rank of {}", indices.dims(), x.dims());
+  check(x.rank() == indices.rank(), Code::InvalidInput, "indices {} do not have the rank of {}", indices.dims(),
+        x.dims());
   return x.builder->add(op::Gather{x.axis(axis)}, {x, checked(indices, x.dim(axis))});
 }
 

@@ -50,12 +50,14 @@ Carried recur(const RecurrentLayer& layer, Value x, const Values& states) {
   const auto has = [](Value value, const Dims& dims) { return value.fact() == Fact{Type::Float32, dims}; };
   check(directions >= 1 && directions <= 2 && hidden > 0 && has(recurrent, {directions, width, hidden}) &&
             has(layer.inputBias, {directions, width}) && has(layer.recurrentBias, {directions, width}),
-        Code::InvalidModel, "recurrent weights {} and biases {} do not fit together", recurrent.fact(), layer.inputBias.fact());
-  check(has(layer.inputWeights, {directions, width, x.dim(2)}), Code::InvalidInput, "weights {} do not fit the input {}",
-        layer.inputWeights.fact(), x.fact());
+        Code::InvalidModel, "recurrent weights {} and biases {} do not fit together", recurrent.fact(),
+        layer.inputBias.fact());
+  check(has(layer.inputWeights, {directions, width, x.dim(2)}), Code::InvalidInput,
+        "weights {} do not fit the input {}", layer.inputWeights.fact(), x.fact());
   invariant(recurrent.constant() && layer.recurrentBias.constant(), "a fused layer has constant weights");
   invariant(sizeOf(states) == (layer.cell == Cell::Gru ? 1 : 2), "a layer gets its cell's states");
-  for (const Value state : states) check(state.type() == Type::Float32, Code::InvalidModel, "a state is {}", state.type());
+  for (const Value state : states)
+    check(state.type() == Type::Float32, Code::InvalidModel, "a state is {}", state.type());
 
   // Only the bias inside a GRU's reset gate has to wait for the state.
   const int64_t early = layer.cell == Cell::Gru ? width - hidden : width;

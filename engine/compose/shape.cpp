@@ -49,15 +49,17 @@ Value reshape(Value x, Dims dims) {
   }
   const Dim from = volumeOf(x.dims()), to = volumeOf(dims);
   const bool fits = std::ranges::none_of(dims, [](const Dim& dim) { return dim.most() < 0; }) && meet(from, to);
-  check(fits || !from.isConstant() || !to.isConstant(), Code::InvalidInput, "the shape {} cannot become {}", x.dims(), asked);
-  check(fits && from.isConstant() == to.isConstant(), Code::NotStreamable,
-        "the shape {} cannot become {} for every length T of the input. Export the model with a dynamic time axis", x.dims(),
+  check(fits || !from.isConstant() || !to.isConstant(), Code::InvalidInput, "the shape {} cannot become {}", x.dims(),
         asked);
+  check(fits && from.isConstant() == to.isConstant(), Code::NotStreamable,
+        "the shape {} cannot become {} for every length T of the input. Export the model with a dynamic time axis",
+        x.dims(), asked);
   return add(op::Reshape{std::move(dims)}, x);
 }
 
 Value flatten(Value x, int from, int to) {
-  check(0 <= from && from <= to && to <= x.rank(), Code::InvalidInput, "the shape {} has no axes {} to {}", x.dims(), from, to);
+  check(0 <= from && from <= to && to <= x.rank(), Code::InvalidInput, "the shape {} has no axes {} to {}", x.dims(),
+        from, to);
   Dims dims = x.dims();
   const Dim merged = volumeOf(std::span(dims).subspan(from, to - from));
   dims.insert(dims.erase(dims.begin() + from, dims.begin() + to), merged);
@@ -121,7 +123,9 @@ Value broadcast(Value x, Dims dims) {
   return add(op::Broadcast{broadcastDims(x.dims(), dims)}, x);
 }
 
-Value filled(Builder& builder, Type type, const Dims& dims, double value) { return broadcast(builder.scalar(type, value), dims); }
+Value filled(Builder& builder, Type type, const Dims& dims, double value) {
+  return broadcast(builder.scalar(type, value), dims);
+}
 
 Value position(Builder& builder, const Dim& length) {
   if (!length.isConstant()) return builder.add(op::Position{max(length, 0)}, {});
@@ -143,7 +147,8 @@ Value slice(Value x, int64_t axis, const Dim& start, const Dim& end, int64_t ste
     const auto with = [&](Function f, Value a, int64_t b) {
       return a.builder->add(op::Map{f}, {a, a.builder->symbolic({b}, {1})});
     };
-    const Value indices = with(Function::Add, with(Function::Mul, position(*x.builder, dims[x.axis(axis)]), step), first.value());
+    const Value indices =
+        with(Function::Add, with(Function::Mul, position(*x.builder, dims[x.axis(axis)]), step), first.value());
     return gatherAlong(x, axis, reshape(indices, dims));
   }
   first = min(first, step > 0 ? Dim(INT64_MAX / 2) : length - 1);
@@ -156,7 +161,8 @@ Value select(Value x, int64_t axis, int64_t index) {
   check(x.dim(axis).isConstant(), Code::NotStreamable,
         "it picks one frame out of the whole input. Return every frame, and pick from the stream's output");
   const int64_t length = x.extent(axis);
-  check(index >= -length && index < length, Code::InvalidInput, "index {} is out of range for an axis of {}", index, length);
+  check(index >= -length && index < length, Code::InvalidInput, "index {} is out of range for an axis of {}", index,
+        length);
   return squeeze(add(op::Slice{x.axis(axis), index < 0 ? index + length : index, 1}, x), {axis});
 }
 
@@ -213,15 +219,16 @@ Value pad(Value x, op::Pad padding) {
   if (!length.isConstant() || !before.isConstant() || !after.isConstant()) return add(padding, x);
 
   // Padding time last lets a window read its queue directly.
-  if (const auto* time = x.node().as<op::Pad>(); time && time->mode == padding.mode && time->value == padding.value &&
-                                                 !x.operand(0).node().as<op::Pad>())
+  if (const auto* time = x.node().as<op::Pad>();
+      time && time->mode == padding.mode && time->value == padding.value && !x.operand(0).node().as<op::Pad>())
     return add(*time, pad(x.operand(0), padding));
   return concat({border(x, padding, before.value(), false), x, border(x, padding, after.value(), true)}, axis);
 }
 
 Value window(Value x, int64_t axis, int64_t size, int64_t stride, int64_t dilation) {
   check(std::min({size, stride, dilation}) > 0 && std::max({size, stride, dilation}) <= INT32_MAX, Code::InvalidModel,
-        "a window has size {}, stride {} and dilation {}, and each must be positive and fit 32 bits", size, stride, dilation);
+        "a window has size {}, stride {} and dilation {}, and each must be positive and fit 32 bits", size, stride,
+        dilation);
   return add(op::Window{x.axis(axis), size, stride, dilation}, x);
 }
 

@@ -126,7 +126,8 @@ std::optional<Ratios> reduced(Reduction reduction, const Ratios& list, Type type
   if (reduction == Reduction::Mean || givesIndex(reduction)) return {};
   static constexpr std::array kFunctions{Function::Add, Function::Add, Function::Mul, Function::Min, Function::Max};
   Ratio total = list[0];
-  for (size_t i = 1; i < list.size(); i++) total = *applyBinary(kFunctions[static_cast<int>(reduction)], total, list[i], type);
+  for (size_t i = 1; i < list.size(); i++)
+    total = *applyBinary(kFunctions[static_cast<int>(reduction)], total, list[i], type);
   return Ratios{total};
 }
 
@@ -173,7 +174,8 @@ std::optional<Op> foldSymbolic(const Op& op, const Values& operands, const Fact&
   std::optional<Ratios> values;
   if (const auto* map = std::get_if<op::Map>(&op)) values = mapped(map->function, operands, lists, result);
   else if (Node::isView(op) || std::holds_alternative<op::Concat>(op)) values = moved(op, operands, lists);
-  else if (std::holds_alternative<op::Gather>(op) && operands[1].constant()) values = moved(op, operands, {lists.data(), 1});
+  else if (std::holds_alternative<op::Gather>(op) && operands[1].constant())
+    values = moved(op, operands, {lists.data(), 1});
   else if (const auto* reduce = std::get_if<op::Reduce>(&op); reduce && volumeOf(result.dims) == 1)
     values = reduced(reduce->reduction, lists[0], result.type);
   if (!values) return {};

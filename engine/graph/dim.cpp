@@ -237,7 +237,8 @@ Dim min(const Dim& a, const Dim& b) {
     term.ripple = {std::min(x.low, y.low), std::min(x.high, y.high)};
   } else if (ofA) {
     const Dim &slow = ofA->step < ofB->step ? a : b, &fast = ofA->step < ofB->step ? b : a;
-    const double crossing = (Term::rippleOf(slow).high - Term::rippleOf(fast).low) / std::abs(ofA->slope() - ofB->slope());
+    const double crossing =
+        (Term::rippleOf(slow).high - Term::rippleOf(fast).low) / std::abs(ofA->slope() - ofB->slope());
     term.follow(slow, std::max(ofA->from, static_cast<int64_t>(std::clamp(crossing + 1, 0.0, 1e18))));
   }
   return Dim::of(std::move(term));

@@ -84,6 +84,10 @@ template <auto Comparison>
 constexpr Kernel kComparison = kMap<[](Floats a, Floats b) { return -Comparison(a, b); }, Bool, float, float>;
 
 Floats gate(Floats a, Floats b) { return a * sigmoid(b); }
+Floats tanhGate(Floats a, Floats b) { return tanh(a) * sigmoid(b); }
+Floats hardSwish(Floats x) {
+  return x * clamp(madd(x, constant<1.f / 6>(), constant<.5f>()), Floats{}, constant<1.f>());
+}
 Floats where(Words condition, Floats a, Floats b) { return select(condition == Words{}, b, a); }
 Words isNonZero(Floats x) { return -(x != Floats{}); }
 
@@ -105,6 +109,7 @@ Kernel floatMap(Function function) {
     case Softplus: return kUnary<softplus>;
     case Erf: return kUnary<erf>;
     case Gelu: return kUnary<gelu>;
+    case HardSwish: return kUnary<hardSwish>;
     case Add: return kMap<std::plus{}, float, float, float>;
     case Sub: return kMap<std::minus{}, float, float, float>;
     case Mul: return kMap<std::multiplies{}, float, float, float>;
@@ -115,6 +120,7 @@ Kernel floatMap(Function function) {
     case Leaky: return kBinary<leaky>;
     case Elu: return kBinary<elu>;
     case Gate: return kBinary<gate>;
+    case TanhGate: return kBinary<tanhGate>;
     case Equal: return kComparison<std::equal_to{}>;
     case Less: return kComparison<std::less{}>;
     case LessEqual: return kComparison<std::less_equal{}>;

@@ -43,6 +43,7 @@ double onReals(Function function, double a, double b, double c) {
     case Sigmoid: return sigmoid(a);
     case Softplus: return std::max(a, 0.) + std::log1p(std::exp(-std::abs(a)));
     case Erf: return std::erf(a);
+    case HardSwish: return a * std::clamp(a / 6 + 0.5, 0.0, 1.0);
     case Gelu: return std::max(a, -1e300) / 2 * (1 + std::erf(a / std::numbers::sqrt2));
     case Add: return a + b;
     case Sub: return a - b;
@@ -56,6 +57,7 @@ double onReals(Function function, double a, double b, double c) {
     case Leaky: return a < 0 ? a * b : a;
     case Elu: return a < 0 ? b * std::expm1(a) : a;
     case Gate: return a * sigmoid(b);
+    case TanhGate: return std::tanh(a) * sigmoid(b);
     case Equal: return a == b;
     case Less: return a < b;
     case LessEqual: return a <= b;

@@ -31,7 +31,8 @@ Lowered lower(const Frontend& file, const StreamOptions& options, const Axes& wa
     if (const auto constant = options.constants.find(port.name); constant != options.constants.end()) {
       value = builder.constant(fittedTo(port, constant->second, options).clone());
     } else if (const auto control = options.controls.find(port.name); control != options.controls.end()) {
-      const Tensor& first = names.controls.emplace_back(port.name, fittedTo(port, control->second, options).clone()).first;
+      const Tensor& first =
+          names.controls.emplace_back(port.name, fittedTo(port, control->second, options).clone()).first;
       value = builder.input({port.type, dimsOf(first.shape())});
     } else if (const std::optional<Dims> dims = dimsOfInput(i)) {
       value = builder.input({port.type, *dims});
@@ -62,12 +63,14 @@ Reading onlyReading(const Frontend& file, const StreamOptions& options) {
       return true;
     }
   });
-  check(readings.size() <= 1, Code::InvalidInput, "time could lie on any of the axes {}, one for each input. Name it in `axis`", readings);
+  check(readings.size() <= 1, Code::InvalidInput,
+        "time could lie on any of the axes {}, one for each input. Name it in `axis`", readings);
   return readings.empty() ? last : readings[0];
 }
 
 std::shared_ptr<Stream> streamOf(Lowered lowered, const StreamOptions& options) {
-  check(options.pulse >= 0, Code::InvalidInput, "`pulse` is {}, and must be a positive number of frames", options.pulse);
+  check(options.pulse >= 0, Code::InvalidInput, "`pulse` is {}, and must be a positive number of frames",
+        options.pulse);
   return pulsifyGraph(simplify(std::move(lowered.graph)), lowered.names, options.pulse);
 }
 
@@ -80,7 +83,7 @@ Model::~Model() = default;
 
 void Model::attach(const std::string& location, Bytes content) {
   file_->externalFiles[location] = std::move(content);
-  plans_->clear();
+  plans_ = std::make_unique<PlanCache>(*file_);
 }
 
 std::span<const Tensor> Model::run(std::span<const Tensor> inputs, const Axes& wanted) {
@@ -103,7 +106,9 @@ std::shared_ptr<Stream> Model::stepwise(const StreamOptions& options) const {
     dims.insert(dims.begin(), Dim::time());
     return dims;
   };
-  const auto lowerOutputs = [&](Builder&, const Values& inputs) { return lowerStepped(*file_, roles, options, inputs); };
+  const auto lowerOutputs = [&](Builder&, const Values& inputs) {
+    return lowerStepped(*file_, roles, options, inputs);
+  };
   return streamOf(lower(*file_, options, roles.results, dimsOfInput, lowerOutputs), options);
 }
 

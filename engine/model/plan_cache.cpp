@@ -8,6 +8,13 @@
 #include "engine/passes/passes.h"
 
 namespace pulsify {
+namespace {
+
+bool isFixed(const Port& port) {
+  return port.ranked && std::ranges::all_of(port.dims, [](const DeclaredDim& dim) { return dim.size >= 0; });
+}
+
+}  // namespace
 
 bool PlanCache::Entry::isFor(std::span<const Tensor> tensors, const Axes& outputs) const {
   return wanted == outputs && std::ranges::equal(inputs, tensors, [](const Fact& fact, const Tensor& tensor) {
@@ -15,28 +22,47 @@ bool PlanCache::Entry::isFor(std::span<const Tensor> tensors, const Axes& output
          });
 }
 
-PlanCache::Entry PlanCache::prepare(std::span<const Tensor> inputs, const Axes& wanted) const {
-  std::vector<Fact> facts;
-  std::vector<Tensor> guards;
-  Graph graph;
-  {
-    Tracer tracer(inputs);
-    Builder builder(&tracer);
-    Values values;
-    for (size_t i = 0; i < inputs.size(); i++) {
-      checkFits(file_.inputs[i], facts.emplace_back(inputs[i].type(), dimsOf(inputs[i].shape())));
-      values.push_back(builder.input(facts[i]));
-    }
+Graph PlanCache::lower(std::span<const Tensor> inputs, const Axes& wanted, std::vector<Tensor>& guards) const {
+  Tracer tracer(inputs);
+  Builder builder(&tracer);
+  Values values;
+  for (const Tensor& input : inputs) values.push_back(builder.input({input.type(), dimsOf(input.shape())}));
+  try {
     Values outputs = file_.lower(builder, values, wanted);
     outputs.insert(outputs.end(), tracer.guarded.begin(), tracer.guarded.end());
     guards = std::move(tracer.expected);
-    graph = builder.finish(outputs);
+    return builder.finish(outputs);
+  } catch (Error& error) {
+    // Where the caller had no choice of shapes, a misfit is the file's fault.
+    if (error.code == Code::InvalidInput && tracer.guarded.empty() && std::ranges::all_of(file_.inputs, isFixed))
+      error.code = Code::InvalidModel;
+    throw;
   }
-  return {std::move(facts), wanted, std::move(guards), DensePlan(optimise(simplify(std::move(graph))))};
+}
+
+std::optional<DensePlan> PlanCache::planByLength(const std::vector<Fact>& inputs, const Axes& wanted) {
+  if (!(anyLength_ && anyLength_->lengthOf(inputs, wanted))) {
+    if (entries_.empty() || entries_.front().wanted != wanted || !entries_.front().guards.empty()) return {};
+    std::optional<AnyLength> found = AnyLength::between(file_, wanted, entries_.front().inputs, inputs);
+    if (!found) return {};
+    anyLength_ = std::move(found);
+  }
+  return anyLength_->planFor(*anyLength_->lengthOf(inputs, wanted));
+}
+
+PlanCache::Entry PlanCache::prepare(std::span<const Tensor> inputs, const Axes& wanted) {
+  std::vector<Fact> facts;
+  for (size_t i = 0; i < inputs.size(); i++)
+    checkFits(file_.inputs[i], facts.emplace_back(inputs[i].type(), dimsOf(inputs[i].shape())));
+  std::vector<Tensor> guards;
+  std::optional<DensePlan> plan = planByLength(facts, wanted);
+  if (!plan) plan.emplace(optimise(simplify(lower(inputs, wanted, guards))));
+  return {std::move(facts), wanted, std::move(guards), *std::move(plan)};
 }
 
 std::span<const Tensor> PlanCache::run(std::span<const Tensor> inputs, const Axes& wanted) {
-  // Where guards fail, trying one more plan serves a switch between two modes; trying all would cost more than a new one.
+  // Where guards fail, trying one more plan serves a switch between two modes; trying all would cost more than a new
+  // one.
   int tries = 2;
   for (auto entry = entries_.begin(); entry != entries_.end() && tries > 0; ++entry) {
     if (!entry->isFor(inputs, wanted)) continue;

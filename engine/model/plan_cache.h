@@ -3,8 +3,7 @@
 
 #include <list>
 
-#include "engine/import/frontend.h"
-#include "engine/ops/dense_plan.h"
+#include "engine/model/any_length.h"
 
 namespace pulsify {
 
@@ -14,7 +13,6 @@ class PlanCache {
 
   std::span<const Tensor> run(std::span<const Tensor> inputs, const Axes& wanted);
   int size() const { return sizeOf(entries_); }
-  void clear() { entries_.clear(); }
 
  private:
   struct Entry {
@@ -26,10 +24,13 @@ class PlanCache {
     bool isFor(std::span<const Tensor> tensors, const Axes& outputs) const;
   };
 
-  Entry prepare(std::span<const Tensor> inputs, const Axes& wanted) const;
+  Entry prepare(std::span<const Tensor> inputs, const Axes& wanted);
+  std::optional<DensePlan> planByLength(const std::vector<Fact>& inputs, const Axes& wanted);
+  Graph lower(std::span<const Tensor> inputs, const Axes& wanted, std::vector<Tensor>& guards) const;
 
   const Frontend& file_;
   std::list<Entry> entries_;  ///< The last used first.
+  std::optional<AnyLength> anyLength_;
   Bytes arena_;
 };
 

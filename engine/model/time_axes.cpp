@@ -19,11 +19,13 @@ Axes candidatesOf(const Port& port, const StreamOptions& options) {
     return {named->second < 0 ? named->second + rank : named->second};
   }
   Axes open = axesBetween(0, rank);
-  std::erase_if(open, [&](int axis) { return (given == options.dims.end() ? port.dims[axis].size : given->second[axis]) >= 0; });
+  std::erase_if(
+      open, [&](int axis) { return (given == options.dims.end() ? port.dims[axis].size : given->second[axis]) >= 0; });
   Axes others = open;
   if (given == options.dims.end()) std::erase_if(others, [&](int axis) { return namesBatch(port.dims[axis].name); });
   check(!open.empty(), Code::InvalidInput,
-        "the input '{}' has no open axis that could be time. Name its time axis in `axis`, or give its value in `constants` "
+        "the input '{}' has no open axis that could be time. Name its time axis in `axis`, or give its value in "
+        "`constants` "
         "or `controls`. A model that takes its state as inputs needs `stepwise`",
         port.name);
   return others.empty() ? open : others;

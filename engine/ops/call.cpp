@@ -1,4 +1,5 @@
-// Call: hands dense tensors to a plain function. It allocates as it runs, which suits the rare operators that it serves.
+// Call: hands dense tensors to a plain function. It allocates as it runs, which suits the rare operators that it
+// serves.
 #include <algorithm>
 
 #include "engine/ops/rules.h"

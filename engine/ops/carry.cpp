@@ -15,7 +15,8 @@ struct Binding {
 /// Plans a Carry's body against views of the outer plan.
 class BodyPlanner {
  public:
-  BodyPlanner(const Graph& body, int32_t capacity) : planner(body, capacity, preferencesOf(body)) {}
+  BodyPlanner(const Graph& body, int32_t capacity, Packings* packings)
+      : planner(body, capacity, preferencesOf(body), packings) {}
 
   /// The body's view of an outer one. The first axis of a sequence is what the turns run along.
   View bind(const View& outer, bool isSequence) {
@@ -56,7 +57,7 @@ void prepare(const op::Carry& op, Site site) {
   Planner& outer = site.planner;
   const Graph& graph = *op.body;
   const Dim turns = site.operand(op.states).dims[0];
-  BodyPlanner body(graph, turns.isConstant() ? outer.capacity() : 1);
+  BodyPlanner body(graph, turns.isConstant() ? outer.capacity() : 1, outer.packings());
 
   for (int i = 0; i < sizeOf(graph.inputs); i++) {
     View view = site.operand(i);
@@ -76,7 +77,8 @@ void prepare(const op::Carry& op, Site site) {
     return views;
   }();
   for (int i = op.states; i < sizeOf(graph.outputs); i++)
-    body.planner.expect(graph.outputs[i], body.bind(outer.place(site.node.output + i, axesBetween(0, site.result(i).rank())), true));
+    body.planner.expect(graph.outputs[i],
+                        body.bind(outer.place(site.node.output + i, axesBetween(0, site.result(i).rank())), true));
 
   planNodes(body.planner);
   std::vector<View> next;
@@ -89,7 +91,8 @@ void prepare(const op::Carry& op, Site site) {
   const kernels::Loop loop = nestOver({0}, {site.operand(op.states)})[0];
   Step& step = outer.emit("carry", body.touched, [plan, loop, bindings = body.bindings](const Call& call) {
     for (int32_t turn = 0, count = loop.length(call.frames); turn < count; turn++) {
-      for (const Binding& b : bindings) plan->bind(b.buffer, call.address(b.first) + static_cast<ptrdiff_t>(turn) * b.stride);
+      for (const Binding& b : bindings)
+        plan->bind(b.buffer, call.address(b.first) + static_cast<ptrdiff_t>(turn) * b.stride);
       plan->run(call.operands[0], loop.perFrame ? 1 : call.frames);
     }
   });

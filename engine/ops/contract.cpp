@@ -87,7 +87,12 @@ Tensor overlapped(const Tensor& weights, int32_t run) {
 class ProductPlanner {
  public:
   ProductPlanner(const op::Contract& op, Site site)
-      : op_(op), site_(site), planner_(site.planner), a_(site.operand(0)), b_(site.operand(1)), roles_(op, a_.dims, b_.dims) {}
+      : op_(op),
+        site_(site),
+        planner_(site.planner),
+        a_(site.operand(0)),
+        b_(site.operand(1)),
+        roles_(op, a_.dims, b_.dims) {}
 
   void plan() {
     const bool packs = isWeights(0) || isWeights(1);
@@ -141,7 +146,8 @@ class ProductPlanner {
     }
     if (mode == ProductMode::Dot) {
       useLanes(mode, -1);
-      return lengthOf(roles_.own, b_.dims) < 2 * kLanes && runOf(a_, roles_.summed) % kLanes == 0 && runOf(b_, roles_.summed) > 1;
+      return lengthOf(roles_.own, b_.dims) < 2 * kLanes && runOf(a_, roles_.summed) % kLanes == 0 &&
+             runOf(b_, roles_.summed) > 1;
     }
     useLanes(mode, roles_.own.empty() ? -1 : sortedLike(b_, roles_.own).back());
     return laneAxis_ >= 0 && b_.isContiguous(laneAxis_) && b_.dims[laneAxis_].value() > kFewColumns;
@@ -181,14 +187,16 @@ class ProductPlanner {
       if (*axis == laneAxis_ || !result_.dims[*axis].isConstant()) continue;
       Axes wider = columns_;
       wider.insert(wider.begin(), *axis);
-      if (nestOver(wider, {result_, residual_, depthwise ? a_ : result_, packs ? result_ : b_}).size() == 1) columns_ = wider;
+      if (nestOver(wider, {result_, residual_, depthwise ? a_ : result_, packs ? result_ : b_}).size() == 1)
+        columns_ = wider;
     }
     job_.columns = static_cast<int32_t>(lengthOf(columns_, result_.dims));
   }
 
   Axes batchAxes() const {
     Axes axes = result_.order();
-    std::erase_if(axes, [&](int axis) { return b_.dims[axis] == 1 || contains(op_.axes, axis) || contains(columns_, axis); });
+    std::erase_if(axes,
+                  [&](int axis) { return b_.dims[axis] == 1 || contains(op_.axes, axis) || contains(columns_, axis); });
     return axes;
   }
 
@@ -196,7 +204,8 @@ class ProductPlanner {
     job_.taps = offsetsOf(a_, roles_.summed);
     if (job_.mode != ProductMode::Dot) return;
     std::vector<int32_t> vectors;
-    forEachVector(sizeOf(job_.taps), runOf(a_, roles_.summed), [&](int32_t first, int32_t) { vectors.push_back(job_.taps[first]); });
+    forEachVector(sizeOf(job_.taps), runOf(a_, roles_.summed),
+                  [&](int32_t first, int32_t) { vectors.push_back(job_.taps[first]); });
     job_.taps = std::move(vectors);
   }
 
@@ -205,15 +214,21 @@ class ProductPlanner {
     const Order order = endingIn(b_.rank(), {batches, roles_.summed, columns_});
     Dims perColumn = b_.dims;
     for (const int axis : op_.axes) perColumn[axis] = 1;
-    const auto fused = [&](bool present, int operand) {
-      return present ? planner_.contents(site_.operand(operand).broadcast(perColumn), order) : Tensor();
-    };
-    Tensor values = planner_.contents(b_, order);
-    if (job_.mode == ProductMode::Dot) values = overlapped(values, runOf(a_, roles_.summed));
-    const Tensor bias = fused(op_.bias, 2), slope = fused(op_.slope, op_.bias ? 3 : 2);
-    const auto matrices = static_cast<int>(lengthOf(batches, b_.dims));
-    job_.packed = kernels::packWeights(job_.mode, {matrices, values.size() / matrices / job_.columns, job_.columns,
-                                                   values.as<float>(), bias.as<float>(), slope.as<float>()});
+    std::vector<View> sources{b_};
+    for (int i = 0; i < op_.bias + op_.slope; i++) sources.push_back(site_.operand(2 + i).broadcast(perColumn));
+    const int32_t run = job_.mode == ProductMode::Dot ? runOf(a_, roles_.summed) : 0;
+    Ints how{static_cast<int>(job_.mode), job_.columns, run, op_.bias, sizeOf(batches)};
+    for (const int axis : order)
+      if (b_.dims[axis] != 1) how.push_back(axis);
+
+    job_.packed = *planner_.packed<kernels::PackedWeights>(sources, how, [&] {
+      const Tensor dense = planner_.contents(b_, order), values = run ? overlapped(dense, run) : dense;
+      const Tensor bias = op_.bias ? planner_.contents(sources[1], order) : Tensor();
+      const Tensor slope = op_.slope ? planner_.contents(sources.back(), order) : Tensor();
+      const auto matrices = static_cast<int>(lengthOf(batches, b_.dims));
+      return kernels::packWeights(job_.mode, {matrices, values.size() / matrices / job_.columns, job_.columns,
+                                              values.as<float>(), bias.as<float>(), slope.as<float>()});
+    });
 
     const Bytes& bytes = job_.packed->bytes;
     b_.at = planner_.constant(Tensor(Type::Uint8, {sizeOf(bytes)}, bytes)).at;
@@ -233,7 +248,8 @@ class ProductPlanner {
     job_.residual = op_.residual;
     static constexpr auto kNames = std::to_array({"matrix product", "depthwise product", "dot product"});
     const double multiplies = static_cast<double>(volumeOf(result_.dims).at(1)) *
-                              static_cast<double>(lengthOf(roles_.summed, a_.dims)) * (job_.packed ? job_.packed->density : 1);
+                              static_cast<double>(lengthOf(roles_.summed, a_.dims)) *
+                              (job_.packed ? job_.packed->density : 1);
     const char* name = kNames[static_cast<int>(job_.mode)];
     planner_.emit(name, views, [job = std::move(job_)](const Call& call) { multiply(job, call.operands, call.frames); })
         .multiplies = multiplies;

@@ -9,8 +9,8 @@ namespace pulsify::rules {
 Fact infer(const op::Concat& op, Operands in) {
   Fact fact = in[0];
   for (int i = 1; i < in.size(); i++) {
-    check(in[i].type == fact.type && in[i].rank() == fact.rank(), Code::InvalidInput, "{} and {} cannot be joined", in[0],
-          in[i]);
+    check(in[i].type == fact.type && in[i].rank() == fact.rank(), Code::InvalidInput, "{} and {} cannot be joined",
+          in[0], in[i]);
     for (int axis = 0; axis < fact.rank(); axis++) {
       Dim& dim = fact.dims[axis];
       dim = axis == op.axis ? dim + in[i].dims[axis] : commonDim(dim, in[i].dims[axis], in[0].dims, in[i].dims);
@@ -49,7 +49,8 @@ void prepare(const op::Gather& op, Site site) {
   const View data = site.operand(0), result = site.place(data.order(), true);
   const kernels::GatherAxis axis{bytesOf(data.type), static_cast<int32_t>(data.dims[op.axis].value()),
                                  static_cast<int32_t>(data.strides[op.axis])};
-  const View first = data.sliced(op.axis, 0, 1).broadcast(result.dims), indices = site.operand(1).broadcast(result.dims);
+  const View first = data.sliced(op.axis, 0, 1).broadcast(result.dims),
+             indices = site.operand(1).broadcast(result.dims);
   site.planner.emit("gather", {result, first, indices},
                     [axis, nest = nestOver(result.order(), {result, first, indices})](const Call& call) {
                       if (const int64_t* index = kernels::gather(axis, nest, call.operands, call.frames))

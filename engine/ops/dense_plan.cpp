@@ -4,8 +4,8 @@
 
 namespace pulsify {
 
-DensePlan::DensePlan(const Graph& graph) {
-  Planner planner(graph, 1, preferencesOf(graph));
+DensePlan::DensePlan(const Graph& graph, Packings* packings) {
+  Planner planner(graph, 1, preferencesOf(graph), packings);
   const auto dense = [&](Wire wire) { return planner.external(denseView(graph.fact(wire))); };
   for (const Wire input : graph.inputs) {
     planner.define(input, dense(input));

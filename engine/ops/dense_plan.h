@@ -2,13 +2,14 @@
 #pragma once
 
 #include "engine/graph/graph.h"
+#include "engine/plan/packings.h"
 #include "engine/plan/plan.h"
 
 namespace pulsify {
 
 class DensePlan {
  public:
-  explicit DensePlan(const Graph& graph);
+  explicit DensePlan(const Graph& graph, Packings* packings = nullptr);
 
   /// The results belong to the plan, which overwrites them in its next run. `arena` grows if it is too small.
   std::span<const Tensor> run(std::span<const Tensor> inputs, Bytes& arena);

@@ -15,7 +15,8 @@ Fact infer(const op::Fft& op, Operands in) {
   for (int i = 0; i < 2; i++) {
     Dim& dim = fact.dims[fact.rank() - 2 + i];
     check(dim.value() == (inverse ? spectrum : signal)[i], Code::InvalidInput,
-          "a transform of size {} needs dims that end in {}, and has {}", op.size, inverse ? spectrum : signal, in[0].dims);
+          "a transform of size {} needs dims that end in {}, and has {}", op.size, inverse ? spectrum : signal,
+          in[0].dims);
     dim = (inverse ? signal : spectrum)[i];
   }
   return fact;
@@ -30,11 +31,16 @@ void prepare(const op::Fft& op, Site site) {
   if (!operand.isContiguous(along)) operand = site.planner.arranged(operand, order);
   const View result = site.place(order);
 
-  const kernels::Transforming job{kernels::prepareFft(op.transform, static_cast<int32_t>(op.size)),
-                                  nestOver(rows, {result, operand}), static_cast<int32_t>(result.strides[parts]),
+  using Tables = std::shared_ptr<const kernels::FftTables>;
+  const auto tables = site.planner.packed<Tables>({}, {static_cast<int>(op.transform), op.size}, [&] {
+    return kernels::prepareFft(op.transform, static_cast<int32_t>(op.size));
+  });
+  const kernels::Transforming job{*tables, nestOver(rows, {result, operand}),
+                                  static_cast<int32_t>(result.strides[parts]),
                                   static_cast<int32_t>(operand.strides[parts])};
   const View scratch = site.planner.scratch({Type::Uint8, {scratchBytesOf(*job.tables)}}, {0});
-  site.planner.emit("fft", {result, operand, scratch}, [job](const Call& call) { transform(job, call.operands, call.frames); })
+  site.planner
+      .emit("fft", {result, operand, scratch}, [job](const Call& call) { transform(job, call.operands, call.frames); })
       .multiplies = static_cast<double>(volumeOf(result.dims).at(1)) * std::log2(static_cast<double>(op.size));
 }
 

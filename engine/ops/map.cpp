@@ -17,7 +17,9 @@ kernels::Nest nestOf(const View& result, const std::vector<View>& operands) {
 }
 
 /// Whether the vector kernels can read the operand along this axis.
-bool suits(const View& operand, int axis) { return axis < 0 || operand.strides[axis] == 0 || operand.isContiguous(axis); }
+bool suits(const View& operand, int axis) {
+  return axis < 0 || operand.strides[axis] == 0 || operand.isContiguous(axis);
+}
 
 Order orderFor(Site site, const std::vector<View>& operands) {
   const Fact& result = site.result();
@@ -59,7 +61,9 @@ void emitMap(Planner& planner, Function function, const View& result, std::vecto
   const kernels::Nest nest = nestOf(result, operands);
   operands.insert(operands.begin(), result);
   if (kernel) planner.emit("map", operands, [=](const Call& call) { kernel(nest, call.operands, call.frames); });
-  else planner.emit("scalar map", operands, [=](const Call& call) { scalarMap(mapping, nest, call.operands, call.frames); });
+  else
+    planner.emit("scalar map", operands,
+                 [=](const Call& call) { scalarMap(mapping, nest, call.operands, call.frames); });
 }
 
 void prepare(const op::Map& op, Site site) {

@@ -54,14 +54,16 @@ void checkSize(const Fact& fact, bool isView) {
   if (!isView) bytesOf(fact.type, shape);
   else
     for (const int64_t dim : shape) bytesOf(Type::Bool, {dim});
-  check(static_cast<double>(product(shape)) <= limits::kMultiplies, Code::Limit, "a tensor of shape {} is too large", shape);
+  check(static_cast<double>(product(shape)) <= limits::kMultiplies, Code::Limit, "a tensor of shape {} is too large",
+        shape);
 }
 
 bool isEmpty(const Fact& fact) { return std::ranges::find(fact.dims, Dim(0)) != fact.dims.end(); }
 
 bool carriesTime(const Graph& graph) {
   return std::ranges::all_of(graph.nodes(), [&](const Node& node) {
-    if (node.as<op::Position>() || node.as<op::Symbolic>() || timeAxesOf(graph.dims(node.output)).size() > 1) return false;
+    if (node.as<op::Position>() || node.as<op::Symbolic>() || timeAxesOf(graph.dims(node.output)).size() > 1)
+      return false;
     for (int i = 0; i < sizeOf(node.inputs); i++)
       for (const int axis : timeAxesOf(graph.dims(node.inputs[i])))
         if (!carriesAxis(graph, node, i, axis)) return false;

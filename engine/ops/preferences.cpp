@@ -24,14 +24,16 @@ std::vector<Preference> preferencesOf(const Graph& graph, std::span<const Prefer
   const auto wish = [&](Wire wire, Preference preference) {
     if (preference.axis < 0) return;
     const Dim& dim = graph.dims(wire)[preference.axis];
-    if (dim.isConstant() && dim.value() > 1 && preference.firm >= preferences[wire].firm) preferences[wire] = preference;
+    if (dim.isConstant() && dim.value() > 1 && preference.firm >= preferences[wire].firm)
+      preferences[wire] = preference;
   };
   for (size_t i = 0; i < ofOutputs.size(); i++) wish(graph.outputs[i], ofOutputs[i]);
   for (auto node = graph.nodes().rbegin(); node != graph.nodes().rend(); ++node) {
     if (const auto* contract = node->as<op::Contract>()) {
       for (const int i : {0, 1}) {
         const Wire operand = node->inputs[i], weights = node->inputs[1 - i];
-        if (graph.constant(weights)) wish(operand, rules::preferenceOf(*contract, graph.dims(operand), graph.dims(weights)));
+        if (graph.constant(weights))
+          wish(operand, rules::preferenceOf(*contract, graph.dims(operand), graph.dims(weights)));
       }
     } else if (const Preference after = preferences[node->output]; after.axis >= 0) {
       for (const Wire operand : node->inputs) wish(operand, {axisBefore(graph, *node, after.axis), after.firm});

@@ -17,8 +17,10 @@ void prepare(const op::Accumulate& op, Site site) {
   Dims dims = operand.dims;
   dims[op.axis] = 1;
   const Tensor zero(isFloat(operand.type) ? Type::Float64 : Type::Int64, Ints(dims.size(), 1));
-  const View sums = site.planner.carried(site.planner.constant(zero).broadcast(dims), operand.order(),
-                                         !operand.dims[op.axis].isConstant()).broadcast(operand.dims);
+  const View sums =
+      site.planner
+          .carried(site.planner.constant(zero).broadcast(dims), operand.order(), !operand.dims[op.axis].isConstant())
+          .broadcast(operand.dims);
   Axes lanes = operand.order();
   std::erase(lanes, op.axis);
   const kernels::Accumulating job{operand.type, op.decay, nestOver({op.axis}, {result, operand})[0],
@@ -55,11 +57,15 @@ void prepare(const op::Recur& op, Site site) {
   }
   if (views[0].isEmpty()) return;
 
-  const Tensor weights = planner.contents(site.operand(1), {0, 1, 2}), bias = planner.contents(site.operand(2), {0, 1});
-  const auto directions = static_cast<int>(weights.shape()[0]), hidden = static_cast<int>(weights.shape()[2]);
-  const kernels::Recurrence job{op.cell, hidden,
-                                kernels::packRecurrent(op.cell, directions, hidden, weights.as<float>(), bias.as<float>()),
-                                nestOver({0}, views)[0], nestOver({1}, views)[0], nestOver({2}, views)[0], op.backward};
+  const auto hidden = static_cast<int>(views[0].dims[3].value());
+  const auto packed = planner.packed<Bytes>({site.operand(1), site.operand(2)}, {}, [&] {
+    const Tensor weights = planner.contents(site.operand(1), {0, 1, 2}),
+                 bias = planner.contents(site.operand(2), {0, 1});
+    return kernels::packRecurrent(op.cell, static_cast<int>(weights.shape()[0]), hidden, weights.as<float>(),
+                                  bias.as<float>());
+  });
+  const kernels::Recurrence job{
+      op.cell, hidden, *packed, nestOver({0}, views)[0], nestOver({1}, views)[0], nestOver({2}, views)[0], op.backward};
   planner.emit("recurrent", views, [job](const Call& call) { recur(job, call.operands, call.frames); }).multiplies =
       static_cast<double>(volumeOf(gates.dims).at(1)) * hidden;
 }

@@ -10,7 +10,8 @@ void emitReduce(Planner& planner, Reduction reduction, const Axes& axes, const V
   Axes kept, reduced;
   for (const int axis : operand.order()) (contains(axes, axis) ? reduced : kept).push_back(axis);
   const View spread = result.broadcast(operand.dims);
-  const kernels::Reducing job{reduction, operand.type, nestOver(kept, {spread, operand}), nestOver(reduced, {spread, operand})};
+  const kernels::Reducing job{reduction, operand.type, nestOver(kept, {spread, operand}),
+                              nestOver(reduced, {spread, operand})};
   planner.emit("reduce", {result, operand}, [job](const Call& call) { reduce(job, call.operands, call.frames); })
       .multiplies = static_cast<double>(volumeOf(operand.dims).at(1));
 }
@@ -36,7 +37,8 @@ void prepare(const op::Softmax& op, Site site) {
   // Where the axis is short, vectors run along the longest other one.
   Order order = x.order();
   for (int axis = 0; axis < x.rank() && x.dims[op.axis].value() < 8; axis++)
-    if (x.dims[axis].isConstant() && x.dims[axis].value() > 4 * x.dims[order.back()].at(1)) order = withInnermost(order, axis);
+    if (x.dims[axis].isConstant() && x.dims[axis].value() > 4 * x.dims[order.back()].at(1))
+      order = withInnermost(order, axis);
   x = planner.arranged(x, order);
 
   Fact one = site.result();

@@ -44,7 +44,8 @@ struct Fused {
   /// Whether `value` can be packed with the weights.
   bool packs(Value value) const {
     if (!value.constant() || !weights.constant()) return false;
-    return std::ranges::equal(value.dims(), weights.dims(), [](const Dim& a, const Dim& b) { return a == 1 || a == b; });
+    return std::ranges::equal(value.dims(), weights.dims(),
+                              [](const Dim& a, const Dim& b) { return a == 1 || a == b; });
   }
 
   bool take(const Addition& addition, bool residuals) {
@@ -125,7 +126,8 @@ std::optional<Addition> additionTo(Function function, const Values& operands, in
   if (function == Function::Sub) return Addition{Function::Add, -other};
   if (function == Function::Div && isOrdinary(1 / other)) return Addition{Function::Mul, 1 / other};
   if (function == Function::Leaky) return Addition{function, other};
-  if (function == Function::Clamp && scalarOf(other) && scalarOf(operands[2]) && *scalarOf(other) <= *scalarOf(operands[2]))
+  if (function == Function::Clamp && scalarOf(other) && scalarOf(operands[2]) &&
+      *scalarOf(other) <= *scalarOf(operands[2]))
     return Addition{function, other, static_cast<float>(*scalarOf(other)), static_cast<float>(*scalarOf(operands[2]))};
   return {};
 }
@@ -147,7 +149,9 @@ std::optional<Value> absorb(const Rewriter& rewriter, const Node& node, bool res
 
 }  // namespace
 
-std::optional<Value> absorbConstant(const Rewriter& rewriter, const Node& node) { return absorb(rewriter, node, false); }
+std::optional<Value> absorbConstant(const Rewriter& rewriter, const Node& node) {
+  return absorb(rewriter, node, false);
+}
 std::optional<Value> absorbResidual(const Rewriter& rewriter, const Node& node) { return absorb(rewriter, node, true); }
 
 }  // namespace pulsify

@@ -83,7 +83,9 @@ class Bander {
   std::optional<Value> ofOffsets(Square x) const {
     Builder& builder = *x.value.builder;
     const auto places = [&] { return reshape(position(builder, band_.size()), along(x.key, band_.size(), x)); };
-    const auto valuesOf = [&](Line line) { return (cast(places(), Type::Float64) - static_cast<double>(band_.behind)) * line.slope + line.at; };
+    const auto valuesOf = [&](Line line) {
+      return (cast(places(), Type::Float64) - static_cast<double>(band_.behind)) * line.slope + line.at;
+    };
     if (const auto line = lineOf(x)) return cast(valuesOf(*line), x.value.type());
     if (const auto line = comparedLineOf(x))
       return map(x.value.node().as<op::Map>()->function, {valuesOf(*line), builder.scalar(Type::Float64, 0)});

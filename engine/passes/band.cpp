@@ -36,7 +36,8 @@ Bounds either(Bounds a, Bounds b) { return {std::min(a.low, b.low), std::max(a.h
 
 /// For a function that only rises or only falls in each operand.
 Bounds atCorners(Bounds a, Bounds b, double (*f)(double, double)) {
-  return spanning(std::array{f(a.low, b.low), f(a.low, b.high), f(a.high, b.low), f(a.high, b.high)}, a.assumed || b.assumed);
+  return spanning(std::array{f(a.low, b.low), f(a.low, b.high), f(a.high, b.low), f(a.high, b.high)},
+                  a.assumed || b.assumed);
 }
 
 Bounds truth(bool always, bool never) { return {always ? 1.0 : 0.0, never ? 0.0 : 1.0}; }
@@ -72,7 +73,8 @@ Bounds ofMap(Function function, Type type, const std::vector<Bounds>& x) {
     case Add: return atCorners(a, b, [](double p, double q) { return p + q; });
     case Sub: return atCorners(a, b, [](double p, double q) { return p - q; });
     case Mul: return a.is(0) || b.is(0) ? Bounds{0, 0} : scaled(a, b, [](double p, double q) { return p * q; });
-    case Div: return isFloat(type) && b.excludesZero() ? scaled(a, b, [](double p, double q) { return p / q; }) : kUnknown;
+    case Div:
+      return isFloat(type) && b.excludesZero() ? scaled(a, b, [](double p, double q) { return p / q; }) : kUnknown;
     case Min: return least(a, b);
     case Max: return most(a, b);
     case Clamp: return least(most(a, b), x[2]);
@@ -115,16 +117,21 @@ class Stripe {
     }
     if (const auto* map = node.as<op::Map>()) return ofMap(map->function, x.value.type(), operands);
     if (const auto* softmax = node.as<op::Softmax>())
-      return softmax->axis == x.key && isHidden(operands[0], {x.value.operand(0), x.query, x.key}) ? Bounds{0, 0} : kEither;
+      return softmax->axis == x.key && isHidden(operands[0], {x.value.operand(0), x.query, x.key}) ? Bounds{0, 0}
+                                                                                                   : kEither;
     return node.isView() || node.as<op::Gather>() ? operands[0] : unknownOf(x.value.type());
   }
 
-  Bounds ofLine(Line line) const { return spanning(std::array{line.at + line.slope * first_, line.at + line.slope * last_}); }
+  Bounds ofLine(Line line) const {
+    return spanning(std::array{line.at + line.slope * first_, line.at + line.slope * last_});
+  }
 
   /// Past a buffer's last diagonals the model has no result, and the stream goes on with their values.
   Bounds ofDiagonals(const Tensor& diagonals, int axis) const {
     const int64_t middle = diagonals.shape()[axis] / 2;
-    const auto index = [&](double offset) { return middle + std::clamp(static_cast<int64_t>(offset), -middle, middle); };
+    const auto index = [&](double offset) {
+      return middle + std::clamp(static_cast<int64_t>(offset), -middle, middle);
+    };
     Builder builder;
     return spanning(slice(builder.constant(diagonals), axis, index(first_), index(last_) + 1).constant()->reals());
   }

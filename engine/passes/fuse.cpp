@@ -39,18 +39,49 @@ std::optional<Value> asGelu(Value a, Value b) {
   return {};
 }
 
+/// What `value` clamps, if it does so between 0 and `high`.
+std::optional<Value> clampedTo(Value value, double high) {
+  const bool fits =
+      is(value.node(), Function::Clamp) && scalarOf(value.operand(1)) == 0 && scalarOf(value.operand(2)) == high;
+  return fits ? std::optional(value.operand(0)) : std::nullopt;
+}
+
+/// Whether `gate` is Clamp(x + 3, 0, 6).
+bool isSixfoldRamp(Value gate, Value x) {
+  const std::optional<Value> sum = clampedTo(gate, 6);
+  return sum && besides(*sum, Function::Add, 3) == x;
+}
+
+/// Whether `gate` is Clamp(x / 6 + 0.5, 0, 1), in either of its spellings.
+bool isRamp(Value gate, Value x) {
+  if (const auto sixfold = besides(gate, Function::Div, 6)) return isSixfoldRamp(*sixfold, x);
+  const std::optional<Value> sum = clampedTo(gate, 1), sixth = sum ? besides(*sum, Function::Add, 0.5) : std::nullopt;
+  return sixth && besides(*sixth, Function::Mul, 1.0 / 6) == x;
+}
+
+Value gated(const Rewriter& rewriter, Value x, Value gate) {
+  if (is(x.node(), Function::Tanh) && rewriter.isSole(x) && x.dims() == gate.dims())
+    return map(Function::TanhGate, {x.operand(0), gate});
+  return map(Function::Gate, {x, gate});
+}
+
 }  // namespace
 
 std::optional<Value> recogniseActivation(const Rewriter& rewriter, const Node& node) {
-  if (!node.as<op::Map>() || node.inputs.size() != 2 || rewriter.source().fact(node.output).type != Type::Float32) return {};
+  if (!node.as<op::Map>() || node.inputs.size() != 2 || rewriter.source().fact(node.output).type != Type::Float32)
+    return {};
   for (const int i : {0, 1}) {
     const Value a = rewriter[node.inputs[i]], b = rewriter[node.inputs[1 - i]];
     if (is(node, Function::Mul)) {
       if (is(a.node(), Function::Sigmoid) && rewriter.isSole(a) && a.dims() == rewriter.source().dims(node.output))
-        return map(Function::Gate, {b, a.operand(0)});
+        return gated(rewriter, b, a.operand(0));
+      if (isRamp(a, b)) return map(Function::HardSwish, {b});
       if (const auto gelu = asGelu(a, b)) return gelu;
     }
     const double bound = scalarOf(b).value_or(NAN);
+    if (is(node, Function::Div) && i == 0 && bound == 6 && is(a.node(), Function::Mul))
+      for (const int j : {0, 1})
+        if (isSixfoldRamp(a.operand(j), a.operand(1 - j))) return map(Function::HardSwish, {a.operand(1 - j)});
     if (is(node, Function::Max) && !std::isnan(bound)) return clamp(a, bound, INFINITY);
     if (is(node, Function::Min) && !std::isnan(bound)) return clamp(a, -INFINITY, bound);
   }

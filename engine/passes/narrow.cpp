@@ -55,7 +55,8 @@ class Narrower {
     Values parts;
     int64_t start = slice.start.value(), end = start + slice.length.value();
     for (int i = 0; i < sizeOf(x.node().inputs); i++) {
-      const int64_t length = x.operand(i).extent(slice.axis), from = std::max<int64_t>(start, 0), to = std::min(end, length);
+      const int64_t length = x.operand(i).extent(slice.axis), from = std::max<int64_t>(start, 0),
+                    to = std::min(end, length);
       if (from < to) parts.push_back(sliced(x.operand(i), {slice.axis, from, to - from}));
       start -= length;
       end -= length;

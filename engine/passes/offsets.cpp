@@ -80,7 +80,9 @@ std::optional<Tensor> diagonalsOf(Square x) {
   // Constants fold, so these formulas compute. Each diagonal has one value if moving along it changes nothing.
   Builder builder;
   const Value all = builder.constant(*buffer.constant());
-  const auto corner = [&](int64_t start, int64_t end) { return slice(slice(all, x.query, start, end), x.key, start, end); };
+  const auto corner = [&](int64_t start, int64_t end) {
+    return slice(slice(all, x.query, start, end), x.key, start, end);
+  };
   if (*corner(0, -1).constant() != *corner(1, INT64_MAX).constant()) return {};
   Axes swapped = axesBetween(0, all.rank());
   std::swap(swapped[x.query], swapped[x.key]);

@@ -2,6 +2,7 @@
 
 #include "engine/passes/absorb.h"
 #include "engine/passes/attention.h"
+#include "engine/passes/fourier.h"
 #include "engine/passes/fuse.h"
 #include "engine/passes/narrow.h"
 
@@ -9,6 +10,7 @@ namespace pulsify {
 
 Graph simplify(Graph graph) {
   graph = rewrite(graph, windowAttention);
+  graph = rewrite(graph, recogniseFourier);
   graph = rewrite(graph, narrowToSlice);
   graph = rewrite(graph, recogniseActivation);
   graph = rewrite(graph, absorbConstant);

@@ -3,11 +3,16 @@
 namespace pulsify {
 namespace {
 
-void replaceTime(Dims& dims, const Dim& time) {
-  for (const int axis : timeAxesOf(dims)) dims[axis] = time;
+Op translated(Op op, const Rule& rule, const DimMap& dims) {
+  if (auto* carry = std::get_if<op::Carry>(&op))
+    carry->body = std::make_shared<const Graph>(rewrite(*carry->body, rule, dims));
+  return dims ? withDims(std::move(op), dims) : op;
 }
 
-Graph rebuild(const Graph& graph, const Rule& rule, const std::function<Op(const Op&)>& translate) {
+}  // namespace
+
+Graph rewrite(const Graph& graph, const Rule& rule, const DimMap& dims) {
+  const auto translate = [&](const Op& op) { return translated(op, rule, dims); };
   Builder builder;
   Rewriter rewriter(graph, builder);
   for (const Wire input : graph.inputs)
@@ -16,7 +21,8 @@ Graph rebuild(const Graph& graph, const Rule& rule, const std::function<Op(const
     if (node.as<op::Input>()) continue;
     buildAs(builder, node.origin, [&] {
       const std::optional<Value> replacement = rule && node.outputCount == 1 ? rule(rewriter, node) : std::nullopt;
-      const Values results = replacement ? Values{*replacement} : builder.addAll(translate(node.op), rewriter.operandsOf(node));
+      const Values results =
+          replacement ? Values{*replacement} : builder.addAll(translate(node.op), rewriter.operandsOf(node));
       for (int i = 0; i < node.outputCount; i++) rewriter.record(node.output + i, results[i]);
     });
   }
@@ -24,8 +30,6 @@ Graph rebuild(const Graph& graph, const Rule& rule, const std::function<Op(const
   for (const Wire output : graph.outputs) outputs.push_back(rewriter[output]);
   return builder.finish(outputs);
 }
-
-}  // namespace
 
 Rewriter::Rewriter(const Graph& source, Builder& builder)
     : source_(source), builder_(builder), readers_(source.readers()), values_(source.wireCount()) {}
@@ -38,31 +42,37 @@ void Rewriter::record(Wire wire, Value value) {
   uses_[value.wire] += sizeOf(readers_[wire]);
 }
 
-Graph rewrite(const Graph& graph, const Rule& rule) {
-  return rebuild(graph, rule, [&](Op op) {
-    if (auto* carry = std::get_if<op::Carry>(&op)) carry->body = std::make_shared<const Graph>(rewrite(*carry->body, rule));
-    return op;
-  });
-}
-
 Value rebuilt(Value old, const Op& op, const Values& operands) {
   Value value;
   buildAs(*old.builder, old.node().origin, [&] { value = old.builder->add(op, operands); });
   return value;
 }
 
-Op withTime(Op op, const Dim& time) {
-  if (auto* input = std::get_if<op::Input>(&op)) replaceTime(input->fact.dims, time);
-  if (auto* reshape = std::get_if<op::Reshape>(&op)) replaceTime(reshape->dims, time);
-  if (auto* broadcast = std::get_if<op::Broadcast>(&op)) replaceTime(broadcast->dims, time);
-  if (auto* carry = std::get_if<op::Carry>(&op))
-    carry->body = std::make_shared<const Graph>(rebuild(*carry->body, {}, [&](const Op& inner) { return withTime(inner, time); }));
+Op withDims(Op op, const DimMap& map) {
+  const auto replace = [&](std::span<Dim> dims) {
+    for (Dim& dim : dims)
+      if (!dim.isConstant()) dim = map(dim);
+  };
+  const auto replaceEach = [&](std::initializer_list<Dim*> dims) {
+    for (Dim* dim : dims) replace({dim, 1});
+  };
+  if (auto* input = std::get_if<op::Input>(&op)) replace(input->fact.dims);
+  if (auto* reshape = std::get_if<op::Reshape>(&op)) replace(reshape->dims);
+  if (auto* broadcast = std::get_if<op::Broadcast>(&op)) replace(broadcast->dims);
+  if (auto* slice = std::get_if<op::Slice>(&op)) replaceEach({&slice->start, &slice->length});
+  if (auto* pad = std::get_if<op::Pad>(&op)) replaceEach({&pad->before, &pad->after});
+  if (auto* symbolic = std::get_if<op::Symbolic>(&op))
+    for (Ratio& value : symbolic->values) replaceEach({&value.numerator});
   if (auto* call = std::get_if<op::Call>(&op)) {
     Routine routine = *call->routine;
-    for (Fact& result : routine.results) replaceTime(result.dims, time);
+    for (Fact& result : routine.results) replace(result.dims);
     call->routine = std::make_shared<const Routine>(std::move(routine));
   }
   return op;
+}
+
+Op withTime(const Op& op, const Dim& time) {
+  return translated(op, {}, [&](const Dim&) { return time; });
 }
 
 }  // namespace pulsify

@@ -33,13 +33,19 @@ class Rewriter {
 /// The new value of a node with one result, or nothing to copy the node.
 using Rule = std::function<std::optional<Value>(const Rewriter&, const Node&)>;
 
-/// Applies `rule` to each node, those in bodies too, and drops what is dead afterwards.
-Graph rewrite(const Graph& graph, const Rule& rule);
+/// What takes the place of a dim that depends on T.
+using DimMap = std::function<Dim(const Dim&)>;
+
+/// Applies `rule` to each node, those in bodies too, and drops what is dead afterwards. Nodes that are copied go
+/// through `dims`, if it is given.
+Graph rewrite(const Graph& graph, const Rule& rule, const DimMap& dims = {});
 
 /// A node that takes the place of `old`, and keeps its origin.
 Value rebuilt(Value old, const Op& op, const Values& operands);
 
-/// The primitive with `time` in place of each dim that depends on T.
-Op withTime(Op op, const Dim& time);
+/// The primitive with other dims in place of those that depend on T. A body stays as it is.
+Op withDims(Op op, const DimMap& map);
+/// The primitive, and its body, with `time` in place of each dim that depends on T.
+Op withTime(const Op& op, const Dim& time);
 
 }  // namespace pulsify

@@ -14,12 +14,14 @@ int64_t packArena(std::span<Lifetime*> buffers) {
   int64_t size = 0;
   for (Lifetime* buffer : buffers) {
     const auto recent = alive.end() - std::min(sizeOf(alive), kMostGaps) - alive.begin();
-    alive.erase(std::remove_if(alive.begin() + recent, alive.end(), [&](auto* other) { return other->last < buffer->first; }),
-                alive.end());
+    alive.erase(
+        std::remove_if(alive.begin() + recent, alive.end(), [&](auto* other) { return other->last < buffer->first; }),
+        alive.end());
     const auto endOf = [](const Lifetime* other) { return roundUp(other->offset + other->bytes, 16); };
     auto next = alive.begin() + recent;
     buffer->offset = recent ? endOf(next[-1]) : 0;
-    for (; next != alive.end() && buffer->offset + buffer->bytes > (*next)->offset; ++next) buffer->offset = endOf(*next);
+    for (; next != alive.end() && buffer->offset + buffer->bytes > (*next)->offset; ++next)
+      buffer->offset = endOf(*next);
     alive.insert(next, buffer);
     size = std::max(size, endOf(buffer));
   }

@@ -12,7 +12,8 @@ struct Lifetime {
   int64_t offset = 0;
 };
 
-/// Takes buffers in the order of their first use. Sets each offset, the lowest that is free, and returns the total size.
+/// Takes buffers in the order of their first use. Sets each offset, the lowest that is free, and returns the total
+/// size.
 int64_t packArena(std::span<Lifetime*> buffers);
 
 }  // namespace pulsify

@@ -98,7 +98,7 @@ View Planner::place(Wire wire, const Order& order, bool loose) {
 
 View Planner::placeConcat(Wire wire, const Order& order) {
   if (wires_[wire].view) return view(wire);
-  // Its parts are written through this view, so it keeps whole vectors together even where a reader would not.
+  // Parts can be copied into any order, so the readers have their way, even with the innermost axis.
   return place(wire, mergeable(wire, preferred(wire, order)));
 }
 

@@ -24,10 +24,11 @@ void copyNow(std::byte* to, const View& layout, std::byte* from, const View& sou
 
 }  // namespace
 
-Planner::Planner(const Graph& graph, int32_t capacity, std::vector<Preference> preferences)
+Planner::Planner(const Graph& graph, int32_t capacity, std::vector<Preference> preferences, Packings* packings)
     : graph_(graph),
       capacity_(capacity),
       preferences_(std::move(preferences)),
+      packings_(packings),
       readers_(graph.readers()),
       wires_(graph.wireCount()),
       buffers_(Plan::kState + 1) {}
@@ -72,6 +73,18 @@ Tensor Planner::contents(const View& view, const Order& order) const {
   copyNow(value.bytes().data(), denseView({view.type, view.dims}, order),
           buffers_[view.at.buffer].constant->bytes().data(), view);
   return value;
+}
+
+std::shared_ptr<const void> Planner::packedAny(const std::vector<View>& sources, Ints how,
+                                               const std::function<std::shared_ptr<const void>()>& pack) {
+  if (!packings_) return pack();
+  std::vector<Tensor> tensors;
+  for (const View& view : sources) {
+    tensors.push_back(*buffers_[view.at.buffer].constant);
+    how.push_back(view.at.offset);
+    for (int axis = 0; axis < view.rank(); axis++) how.insert(how.end(), {view.dims[axis].value(), view.strides[axis]});
+  }
+  return packings_->find(std::move(tensors), std::move(how), pack);
 }
 
 View Planner::arranged(const View& view, const Order& order) {

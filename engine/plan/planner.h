@@ -6,6 +6,7 @@
 
 #include "engine/graph/graph.h"
 #include "engine/plan/arena.h"
+#include "engine/plan/packings.h"
 #include "engine/plan/plan.h"
 
 namespace pulsify {
@@ -19,10 +20,11 @@ struct Preference {
 class Planner {
  public:
   /// `capacity` is the most frames in one run. `preferences` has one entry a wire.
-  Planner(const Graph& graph, int32_t capacity, std::vector<Preference> preferences);
+  Planner(const Graph& graph, int32_t capacity, std::vector<Preference> preferences, Packings* packings = nullptr);
 
   const Graph& graph() const { return graph_; }
   int32_t capacity() const { return capacity_; }
+  Packings* packings() const { return packings_; }
   Preference preference(Wire wire) const { return preferences_[wire]; }
 
   const View& view(Wire wire) const { return *wires_[wire].view; }
@@ -43,6 +45,12 @@ class Planner {
   bool isConstant(const View& view) const { return buffers_[view.at.buffer].constant.has_value(); }
   /// The elements of a constant view, packed in this order.
   Tensor contents(const View& view, const Order& order) const;
+  /// What `pack` makes of constant views, in a way that `how` tells. An earlier plan may have made it already.
+  template <class T>
+  std::shared_ptr<const T> packed(const std::vector<View>& sources, const Ints& how, const std::function<T()>& pack) {
+    return std::static_pointer_cast<const T>(
+        packedAny(sources, how, [&] { return std::make_shared<const T>(pack()); }));
+  }
   /// The same elements, packed in this order: copied now if they are constant, and else by a step, unless they are so.
   View arranged(const View& view, const Order& order);
   void copy(const View& to, const View& from);
@@ -78,6 +86,8 @@ class Planner {
   };
 
   View inNewBuffer(View layout, Buffer buffer);
+  std::shared_ptr<const void> packedAny(const std::vector<View>& sources, Ints how,
+                                        const std::function<std::shared_ptr<const void>()>& pack);
   std::optional<View> destinationOf(Wire wire, const Order& order);
   std::optional<View> destinationIn(const Node& reader, Wire wire, const Order& order);
   Order preferred(Wire wire, Order order) const;
@@ -86,6 +96,7 @@ class Planner {
   const Graph& graph_;
   int32_t capacity_;
   std::vector<Preference> preferences_;
+  Packings* packings_;
   std::vector<std::vector<const Node*>> readers_;
   std::vector<WireState> wires_;
   std::vector<Output> outputs_;

@@ -30,7 +30,10 @@ int32_t frameBytesOf(Fact fact) {
 class Assembler {
  public:
   Assembler(Draft draft, Schedule& schedule)
-      : draft_(std::move(draft)), schedule_(schedule), preferences_(draft_.queues.size()), layouts_(draft_.queues.size()) {
+      : draft_(std::move(draft)),
+        schedule_(schedule),
+        preferences_(draft_.queues.size()),
+        layouts_(draft_.queues.size()) {
     for (const QueueDraft& queue : draft_.queues) schedule.queues.push_back({frameBytesOf(queue.fact)});
     taken_.resize(draft_.queues.size());
   }
@@ -42,7 +45,8 @@ class Assembler {
     // Readers come later than writers, so their wishes for a layout are gathered backward.
     for (auto stage = draft_.stages.rbegin(); stage != draft_.stages.rend(); ++stage)
       if (auto* region = std::get_if<RegionDraft>(&*stage)) optimiseRegion(*region);
-    for (auto& stage : draft_.stages) std::visit([&](auto& kind) { schedule_.stages.emplace_back(prepare(std::move(kind))); }, stage);
+    for (auto& stage : draft_.stages)
+      std::visit([&](auto& kind) { schedule_.stages.emplace_back(prepare(std::move(kind))); }, stage);
     for (Draft::Output& output : draft_.outputs) {
       const Dim read = output.pace.ready * min(max(Dim::time() - (output.pace.shortest - 1), 0), 1);
       schedule_.outputs.push_back({attach(output.tap, read), output.pace.shortest});
@@ -81,9 +85,11 @@ class Assembler {
       bytes += rate * schedule_.queues[i].frameBytes;
       if (rate > 0) slowest = std::min(slowest, rate);
     }
-    const double wanted = std::max({std::min(kBlockBytes / bytes, 4 * kLeastRun / slowest + 4096), kLeastRun / slowest, static_cast<double>(pulse)});
+    const double wanted = std::max({std::min(kBlockBytes / bytes, 4 * kLeastRun / slowest + 4096), kLeastRun / slowest,
+                                    static_cast<double>(pulse)});
     double block = std::clamp(wanted, 1.0, std::max(16 * kBlockBytes / bytes, 1.0));
-    if (const double unit = 4 / slowest; block > unit && block > static_cast<double>(pulse) + unit) block = std::floor(block / unit) * unit;
+    if (const double unit = 4 / slowest; block > unit && block > static_cast<double>(pulse) + unit)
+      block = std::floor(block / unit) * unit;
     schedule_.block = static_cast<int32_t>(std::ceil(block));
   }
 
@@ -110,7 +116,8 @@ class Assembler {
       if (const Fact& fact = region.graph.fact(node.output); !node.isView() && timeAxisOf(fact.dims) >= 0)
         largest = std::max<double>(largest, frameBytesOf(fact));
     const double inBlock = std::ceil(rateOf(region.count) * schedule_.block) + 1;
-    const double inCache = std::max(std::floor(kTensorBytes / largest / 4) * 4, std::min(kLeastRun, std::ceil(16 * kBlockBytes / largest)));
+    const double inCache = std::max(std::floor(kTensorBytes / largest / 4) * 4,
+                                    std::min(kLeastRun, std::ceil(16 * kBlockBytes / largest)));
     return static_cast<int32_t>(std::min(std::max(inBlock, kLeastRun), inCache));
   }
 
@@ -121,7 +128,8 @@ class Assembler {
     for (size_t i = 0; i < region.inputs.size(); i++) {
       const Tap* tap = std::get_if<Tap>(&region.inputs[i]);
       View view = denseView(graph.fact(graph.inputs[i]));
-      if (const Ints& layout = layouts_[tap ? draft_.queues[tap->queue].source : 0]; tap && !layout.empty()) view.strides = layout;
+      if (const Ints& layout = layouts_[tap ? draft_.queues[tap->queue].source : 0]; tap && !layout.empty())
+        view.strides = layout;
       view = planner.external(view);
       planner.define(graph.inputs[i], view);
       if (tap) stage.inputs.push_back({attach(*tap, region.count), view.at.buffer});
@@ -129,7 +137,8 @@ class Assembler {
     }
     for (size_t i = 0; i < stage.outputs.size(); i++) {
       const Wire wire = graph.outputs[i];
-      if (draft_.queues[stage.outputs[i].queue].inOrder) planner.expect(wire, planner.external(denseView(graph.fact(wire))));
+      if (draft_.queues[stage.outputs[i].queue].inOrder)
+        planner.expect(wire, planner.external(denseView(graph.fact(wire))));
       else planner.expectAnyOrder(wire);
     }
     planNodes(planner);

@@ -44,7 +44,8 @@ std::vector<std::optional<Interleave>> interleavesOf(const Graph& graph) {
       if (axis < 0 || uniform[node.output] || (uniform[input] && node.inputs.size() > 1)) continue;
       // What follows a node that is refused is judged as if that had gone well.
       const Interleave mixed = interleaves[input].value_or(Interleave{});
-      if (const auto* reshape = node.as<op::Reshape>()) result = interleaveAfter(graph.dims(input), reshape->dims, mixed);
+      if (const auto* reshape = node.as<op::Reshape>())
+        result = interleaveAfter(graph.dims(input), reshape->dims, mixed);
       else if ((!first && mixed != result) || (mixed.isMixed() && !carriesAxis(graph, node, i, axis))) result.reset();
       else result = mixed;
       first = false;

@@ -1,7 +1,7 @@
 // Time merged with an axis before it, as when [batch, T, C] becomes [batch * T, C] for a layer that takes rows.
 //
-// Offline, those rows run through one whole clip after another. A stream has them in another order, frame by frame, which
-// makes no difference as long as each row is treated alone and a later Reshape takes the axes apart again.
+// Offline, those rows run through one whole clip after another. A stream has them in another order, frame by frame,
+// which makes no difference as long as each row is treated alone and a later Reshape takes the axes apart again.
 #pragma once
 
 #include "engine/graph/graph.h"

@@ -50,8 +50,11 @@ Pace Pace::padded(const op::Pad& pad) const {
 }
 
 Pace Pace::joined(const Pace& other) const {
-  const Dim both = neverBelow(other.ready, ready) ? ready : neverBelow(ready, other.ready) ? other.ready : min(ready, other.ready);
-  return {both, period, std::min(earliest, other.earliest), std::max(latest, other.latest), std::max(shortest, other.shortest)};
+  const Dim both = neverBelow(other.ready, ready)   ? ready
+                   : neverBelow(ready, other.ready) ? other.ready
+                                                    : min(ready, other.ready);
+  return {both, period, std::min(earliest, other.earliest), std::max(latest, other.latest),
+          std::max(shortest, other.shortest)};
 }
 
 Pace Pace::followedBy(int64_t length, const Pace& next) const {
@@ -66,7 +69,8 @@ void Pace::require(const Dim& length, int64_t least) {
   int64_t enough = shortest + 1;
   for (; length.at(enough) < least; enough *= 2)
     check(enough < limits::kPeriod, Code::Limit, "the first result needs more than {} input frames", limits::kPeriod);
-  for (int64_t tooFew = shortest; enough - tooFew > 1;) (length.at((tooFew + enough) / 2) < least ? tooFew : enough) = (tooFew + enough) / 2;
+  for (int64_t tooFew = shortest; enough - tooFew > 1;)
+    (length.at((tooFew + enough) / 2) < least ? tooFew : enough) = (tooFew + enough) / 2;
   shortest = enough;
 }
 

@@ -23,7 +23,8 @@ StreamPort portOf(const std::string& name, Fact fact) {
 
 void describePace(StreamPort& port, const Pace& pace) {
   const std::optional<Trend> trend = pace.ready.trend();
-  check(trend && trend->step > 0, Code::Limit, "the frames of '{}' follow no pattern within {} input frames", port.name, limits::kPeriod);
+  check(trend && trend->step > 0, Code::Limit, "the frames of '{}' follow no pattern within {} input frames", port.name,
+        limits::kPeriod);
   const int64_t common = std::gcd(trend->period, trend->step);
   port.rateIn = trend->period / common;
   port.rateOut = trend->step / common;
@@ -43,9 +44,11 @@ std::shared_ptr<Stream> pulsifyGraph(const Graph& graph, const StreamNames& name
   Draft draft = split(separateTime(graph));
 
   auto stream = std::make_shared<Stream>();
-  for (size_t i = 0; i < names.inputs.size(); i++) stream->inputs.push_back(portOf(names.inputs[i], draft.queues[i].fact));
+  for (size_t i = 0; i < names.inputs.size(); i++)
+    stream->inputs.push_back(portOf(names.inputs[i], draft.queues[i].fact));
   for (size_t i = 0; i < names.outputs.size(); i++)
-    describePace(stream->outputs.emplace_back(portOf(names.outputs[i], graph.fact(graph.outputs[i]))), draft.outputs[i].pace);
+    describePace(stream->outputs.emplace_back(portOf(names.outputs[i], graph.fact(graph.outputs[i]))),
+                 draft.outputs[i].pace);
   stream->controls = names.controls;
   std::vector<Tensor> firstValues;
   for (const Control& control : names.controls) firstValues.push_back(control.first);

@@ -24,7 +24,8 @@ constexpr Reason kBackward =
 constexpr Reason kFromTheEnd =
     "where it starts depends on the length of the whole input. A fixed offset from the start, and fixed pads in place "
     "of SAME padding with a stride, would stream";
-constexpr Reason kRetracts = "a longer input makes its result shorter, so no frame of it is ever certain. Cut a fixed number of frames";
+constexpr Reason kRetracts =
+    "a longer input makes its result shorter, so no frame of it is ever certain. Cut a fixed number of frames";
 constexpr Reason kLengthAsData =
     "it computes with the length of the whole input. A running count of frames (Range) would stream";
 constexpr Reason kIndexed =
@@ -41,11 +42,13 @@ constexpr Reason kFirstState =
 constexpr Reason kLastState =
     "its last state is used, which exists only once the input has ended. Leave that output out with `outputs`, or use "
     "the state of each frame";
-constexpr Reason kFromFixed = "it stretches a fixed tensor to the length of the input, which no window of frames can do";
+constexpr Reason kFromFixed =
+    "it stretches a fixed tensor to the length of the input, which no window of frames can do";
 
 class Examiner {
  public:
-  explicit Examiner(const Graph& graph) : graph_(graph), readers_(graph.readers()), interleaves_(interleavesOf(graph)) {}
+  explicit Examiner(const Graph& graph)
+      : graph_(graph), readers_(graph.readers()), interleaves_(interleavesOf(graph)) {}
 
   Reason examine(const Node& node) const {
     const auto timeAxes = [&](Wire wire) { return sizeOf(timeAxesOf(graph_.dims(wire))); };
@@ -129,8 +132,10 @@ Origin originOf(const Node& node) { return node.origin ? *node.origin : Origin{}
 
 [[noreturn]] void refuse(std::vector<Blame> blame) {
   const Blame& first = blame[0];
-  Error error(Code::NotStreamable, text("{} node '{}' cannot stream: {}.", first.origin.op, first.origin.node, first.reason));
-  if (blame.size() > 1) error.message += text(" Nodes that cannot stream: {}; `pulsify inspect` lists them.", blame.size());
+  Error error(Code::NotStreamable,
+              text("{} node '{}' cannot stream: {}.", first.origin.op, first.origin.node, first.reason));
+  if (blame.size() > 1)
+    error.message += text(" Nodes that cannot stream: {}; `pulsify inspect` lists them.", blame.size());
   error.blame = std::move(blame);
   throw error;
 }

@@ -42,7 +42,8 @@ Value reframed(Value x, const Dims& dims) {
 Value separateReshape(Value x, const Dims& dims, Interleave mixed) {
   const Framing from(x.dims()), to(dims);
   if (from.outer > to.outer)
-    return reshaped(transpose(reshaped(x, {to.outer, from.outer / to.outer, from.length, from.inner}), {0, 2, 1, 3}), dims);
+    return reshaped(transpose(reshaped(x, {to.outer, from.outer / to.outer, from.length, from.inner}), {0, 2, 1, 3}),
+                    dims);
   if (from.outer < to.outer) {
     x = stacked(x, mixed.outer * mixed.inner);
     x = transpose(reshaped(x, {from.outer, x.dims()[from.axis], mixed.outer, mixed.inner * from.inner}), {0, 2, 1, 3});
@@ -59,10 +60,12 @@ Graph separateTime(const Graph& graph) {
     const Value x = rewriter[node.inputs[0]];
     const int axis = timeAxisOf(x.dims());
     if (axis < 0) return {};
-    if (const auto* reshape = node.as<op::Reshape>()) return separateReshape(x, reshape->dims, *interleaves[node.inputs[0]]);
+    if (const auto* reshape = node.as<op::Reshape>())
+      return separateReshape(x, reshape->dims, *interleaves[node.inputs[0]]);
     const auto* slice = node.as<op::Slice>();
     if (!slice || slice->axis != axis || slice->step == 1) return {};
-    const Value kept = x.builder->add(op::Slice{axis, slice->start, max((slice->length - 1) * slice->step + 1, 0)}, {x});
+    const Value kept =
+        x.builder->add(op::Slice{axis, slice->start, max((slice->length - 1) * slice->step + 1, 0)}, {x});
     return squeeze(window(kept, axis, 1, slice->step), {-1});
   });
 }

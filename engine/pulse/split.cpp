@@ -164,7 +164,8 @@ class Splitter {
 
   void unstack(const Node& node) {
     const Wire input = node.inputs[0];
-    const int64_t count = around(graph_.dims(input), axisOf(input)).after.value() / around(graph_.dims(node.output), axisOf(node.output)).after.value();
+    const int64_t count = around(graph_.dims(input), axisOf(input)).after.value() /
+                          around(graph_.dims(node.output), axisOf(node.output)).after.value();
     const Flow flow = gather({input});
     Region& region = *regions_[flow.stage];
     region.builder.setOrigin(node.origin);
@@ -197,9 +198,11 @@ class Splitter {
       const Region* region = regions_[stage].get();
       return region && same(result.pace.ready, region->draft.count) && same(length, region->length);
     };
-    const bool inLatest = std::ranges::all_of(flows, [&](const Flow& flow) { return flow.stage < result.stage || flow.inside; });
+    const bool inLatest =
+        std::ranges::all_of(flows, [&](const Flow& flow) { return flow.stage < result.stage || flow.inside; });
     // A node whose operands all come from one region is at its pace without a doubt.
-    const bool allInside = std::ranges::all_of(flows, [&](const Flow& flow) { return flow.stage == result.stage && flow.inside; });
+    const bool allInside =
+        std::ranges::all_of(flows, [&](const Flow& flow) { return flow.stage == result.stage && flow.inside; });
     if (allInside || (inLatest && keepsPace(result.stage))) return result;
     const int last = sizeOf(regions_) - 1;
     if (last > result.stage && keepsPace(last)) {
@@ -221,7 +224,8 @@ class Splitter {
       const auto found = region.wires.find(node.output);
       if (found != region.wires.end() && found->second[other - node.output] >= 0) return true;
       const std::optional<Value> value = readInto(region, other);
-      if (value) region.wires.try_emplace(node.output, node.outputCount, -1).first->second[other - node.output] = value->wire;
+      if (value)
+        region.wires.try_emplace(node.output, node.outputCount, -1).first->second[other - node.output] = value->wire;
       return value.has_value();
     };
     for (const Wire missing : graph_.ancestorsOf(wire, isThere)) copyInto(region, graph_.producer(missing));

@@ -18,8 +18,9 @@ Tensor noiseFor(const StreamPort& port, int frames) {
 void collect(const Plan& plan, int repeats, std::vector<Timing>& timings) {
   for (const Step& step : plan.steps()) {
     if (step.body) collect(*step.body, repeats, timings);
-    else timings.push_back({step.origin ? *step.origin : Origin{}, step.kernel, std::max(step.seconds, 0.0) * 1e6 / repeats,
-                            step.multiplies * step.frames / repeats});
+    else
+      timings.push_back({step.origin ? *step.origin : Origin{}, step.kernel,
+                         std::max(step.seconds, 0.0) * 1e6 / repeats, step.multiplies * step.frames / repeats});
   }
 }
 
@@ -29,12 +30,14 @@ std::vector<Timing> profile(const std::shared_ptr<Stream>& stream, int frames, i
   check(frames > 0 && repeats > 0, Code::InvalidInput, "a profile needs at least one frame and one repeat");
   std::vector<Tensor> noise;
   std::vector<const std::byte*> inputs;
-  for (const StreamPort& port : stream->inputs) inputs.push_back(noise.emplace_back(noiseFor(port, frames)).bytes().data());
+  for (const StreamPort& port : stream->inputs)
+    inputs.push_back(noise.emplace_back(noiseFor(port, frames)).bytes().data());
   Session session(stream);
   const auto push = [&](double times) {
     for (int i = 0; i < times; i++) {
       session.write(inputs, frames, Packing::Frames);
-      for (int output = 0; output < sizeOf(stream->outputs); output++) session.read(output, session.ready(output), Packing::Frames);
+      for (int output = 0; output < sizeOf(stream->outputs); output++)
+        session.read(output, session.ready(output), Packing::Frames);
     }
   };
   const auto forEachPlan = [&](const std::function<void(Plan&)>& visit) {

@@ -64,7 +64,7 @@ inline int64_t framesToStart(const op::Pad& pad) {
 struct SpliceStage {
   struct Part {
     std::optional<Tap> tap;
-    Tensor frames;                ///< Of a constant part.
+    Tensor frames;               ///< Of a constant part.
     int64_t length = INT64_MAX;  ///< Once it is complete.
   };
 
@@ -108,7 +108,7 @@ struct Schedule {
   Bytes arena;
   Bytes staging;
   kernels::Nest repacking;
-  SessionState* borrower = nullptr;  ///< The session whose frames may be in the loans.
+  SessionState* borrower = nullptr;    ///< The session whose frames may be in the loans.
   std::shared_ptr<SessionState> undo;  ///< Where `mayFail`: the session as it was before the push.
 };
 

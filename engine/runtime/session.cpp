@@ -18,7 +18,9 @@ struct Runs {
     run = rows ? port.frameBytes / element / rows : 0;
   }
 
-  bool matter(Packing packing, int frames) const { return packing == Packing::Model && rows > 1 && run > 0 && frames > 1; }
+  bool matter(Packing packing, int frames) const {
+    return packing == Packing::Model && rows > 1 && run > 0 && frames > 1;
+  }
 
   /// Copies `count` frames between a queue and a tensor of `length` frames.
   void repack(kernels::Nest& nest, std::byte* to, const std::byte* from, int count, int length, bool toQueue) const {
@@ -33,7 +35,8 @@ struct Runs {
   }
 };
 
-void feed(const Stream& stream, SessionState& state, std::span<const std::byte* const> inputs, int frames, Packing packing) {
+void feed(const Stream& stream, SessionState& state, std::span<const std::byte* const> inputs, int frames,
+          Packing packing) {
   Schedule& schedule = state.schedule;
   for (int done = 0; done < frames;) {
     const int count = std::min(frames - done, schedule.block);
@@ -81,7 +84,8 @@ void Session::write(std::span<const std::byte* const> inputs, int frames, Packin
   attempt(state, [&] {
     // The results of a long push take the most memory, so running out of it comes before anything has changed.
     for (int i = 0; frames > state.schedule.block && i < sizeOf(stream_->outputs); i++)
-      state.reserve(state.schedule.outputs[i].tap.queue, (frames / stream_->outputs[i].rateIn + 1) * stream_->outputs[i].rateOut);
+      state.reserve(state.schedule.outputs[i].tap.queue,
+                    (frames / stream_->outputs[i].rateIn + 1) * stream_->outputs[i].rateOut);
     feed(*stream_, state, inputs, frames, packing);
     if (state.time == 0) runStages(state);
   });
@@ -107,7 +111,8 @@ const std::byte* Session::read(int output, int frames, Packing packing) {
   const StreamPort& port = stream_->outputs[output];
   const std::byte* result = state_->peek(tap);
   if (const Runs runs(port); runs.matter(packing, frames)) {
-    if (const int64_t bytes = int64_t{frames} * port.frameBytes; sizeOf(schedule.staging) < bytes) schedule.staging = Bytes(bytes);
+    if (const int64_t bytes = int64_t{frames} * port.frameBytes; sizeOf(schedule.staging) < bytes)
+      schedule.staging = Bytes(bytes);
     runs.repack(schedule.repacking, schedule.staging.data(), result, frames, frames, false);
     result = schedule.staging.data();
   }
@@ -116,7 +121,8 @@ const std::byte* Session::read(int output, int frames, Packing packing) {
 }
 
 void Session::set(int control, const std::byte* value) {
-  std::memcpy(state_->carried.data() + state_->schedule.controlOffsets[control], value, stream_->controls[control].first.bytes().size());
+  std::memcpy(state_->carried.data() + state_->schedule.controlOffsets[control], value,
+              stream_->controls[control].first.bytes().size());
 }
 
 void Session::reset() { state_->restart(); }

@@ -22,7 +22,8 @@ void run(RegionStage& region, SessionState& state) {
     plan.bind(Plan::kState, state.carried.data() + region.stateOffset);
     for (const auto& control : region.controls) plan.bind(control.buffer, state.carried.data() + control.offset);
     for (const auto& input : region.inputs) plan.bind(input.buffer, state.peek(input.tap));
-    for (const auto& output : region.outputs) plan.bind(output.buffer, state.reserve(output.queue, int64_t{count} * output.frames));
+    for (const auto& output : region.outputs)
+      plan.bind(output.buffer, state.reserve(output.queue, int64_t{count} * output.frames));
     plan.run(state.schedule.arena.data(), count);
     for (const auto& output : region.outputs) state.commit(output.queue, int64_t{count} * output.frames);
     for (const auto& input : region.inputs) state.advance(input.tap, count);
@@ -41,7 +42,8 @@ void run(const PadStage& pad, SessionState& state) {
   if (state.written(pad.output) == 0) {
     const int64_t before = pad.padding.before.value();
     if (state.available(input) < framesToStart(pad.padding)) return;
-    for (int64_t distance = before; distance > 0; distance--) state.append(pad.output, border(input.skip, 1, distance), 1);
+    for (int64_t distance = before; distance > 0; distance--)
+      state.append(pad.output, border(input.skip, 1, distance), 1);
   }
   forward(state, input, pad.output);
   if (!state.ended) return;

@@ -24,7 +24,10 @@ Bytes roomFor(int64_t frames, const QueueShape& shape) {
 }  // namespace
 
 SessionState::SessionState(Schedule& schedule)
-    : schedule(schedule), cursors(schedule.firstCursors), carried(Bytes::copyOf(schedule.firstState.span())), queues_(schedule.queues.size()) {
+    : schedule(schedule),
+      cursors(schedule.firstCursors),
+      carried(Bytes::copyOf(schedule.firstState.span())),
+      queues_(schedule.queues.size()) {
   for (int i = 0; i < sizeOf(queues_); i++) {
     const QueueShape& shape = schedule.queues[i];
     if (shape.homeFrames) queues_[i].home = Bytes(int64_t{shape.homeFrames} * shape.frameBytes);
@@ -37,9 +40,11 @@ SessionState::~SessionState() {
 }
 
 int64_t SessionState::bytesOf(const Schedule& schedule) {
-  int64_t bytes = sizeof(SessionState) + schedule.firstCursors.size() * sizeof(int64_t) + schedule.firstState.size() + kBlockOverhead;
+  int64_t bytes = sizeof(SessionState) + schedule.firstCursors.size() * sizeof(int64_t) + schedule.firstState.size() +
+                  kBlockOverhead;
   for (const QueueShape& shape : schedule.queues)
-    bytes += int64_t{sizeof(Queue)} + int64_t{shape.homeFrames} * shape.frameBytes + (shape.homeFrames ? kBlockOverhead : 0);
+    bytes +=
+        int64_t{sizeof(Queue)} + int64_t{shape.homeFrames} * shape.frameBytes + (shape.homeFrames ? kBlockOverhead : 0);
   return bytes;
 }
 
@@ -75,7 +80,8 @@ std::byte* SessionState::frame(int queue, int64_t index) const {
 int64_t SessionState::oldestNeeded(int queue) const {
   int64_t oldest = queues_[queue].written;
   for (const Tap& tap : schedule.queues[queue].readers)
-    if (const int64_t cursor = cursors[tap.cursor]; cursor + tap.span <= tap.last) oldest = std::min(oldest, cursor - tap.keep);
+    if (const int64_t cursor = cursors[tap.cursor]; cursor + tap.span <= tap.last)
+      oldest = std::min(oldest, cursor - tap.keep);
   return std::max(oldest, queues_[queue].first);
 }
 
@@ -117,7 +123,8 @@ std::byte* SessionState::reserve(int queue, int64_t count) {
 }
 
 void SessionState::append(int queue, const std::byte* frames, int64_t count) {
-  if (const auto bytes = static_cast<size_t>(count) * schedule.queues[queue].frameBytes) std::memcpy(reserve(queue, count), frames, bytes);
+  if (const auto bytes = static_cast<size_t>(count) * schedule.queues[queue].frameBytes)
+    std::memcpy(reserve(queue, count), frames, bytes);
   commit(queue, count);
 }
 

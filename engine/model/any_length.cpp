@@ -1,0 +1,52 @@
+#include "engine/model/any_length.h"
+
+#include "engine/passes/bind.h"
+#include "engine/passes/passes.h"
+
+namespace pulsify {
+
+std::optional<AnyLength> AnyLength::between(const Frontend& file, const Axes& wanted, const std::vector<Fact>& before,
+                                            const std::vector<Fact>& now) {
+  AnyLength any;
+  any.inputs_ = now;
+  any.wanted_ = wanted;
+  const Dim time = Dim::time();
+  for (size_t i = 0; i < now.size(); i++)
+    for (int axis = 0; axis < std::min(now[i].rank(), before[i].rank()); axis++)
+      if (now[i].dims[axis] != before[i].dims[axis]) any.inputs_[i].dims[axis] = time;
+  if (!any.lengthOf(before, wanted) || !any.lengthOf(now, wanted)) return {};
+  try {
+    Builder builder;
+    Values inputs;
+    for (const Fact& input : any.inputs_) inputs.push_back(builder.input(input));
+    any.graph_ = optimise(simplify(builder.finish(file.lower(builder, inputs, wanted))));
+  } catch (const Error&) {
+    any.graph_.reset();  // The failure is kept too, so that it costs once.
+  }
+  return any;
+}
+
+std::optional<int64_t> AnyLength::lengthOf(const std::vector<Fact>& inputs, const Axes& wanted) const {
+  std::optional<int64_t> length;
+  for (size_t i = 0; i < inputs.size(); i++) {
+    if (wanted != wanted_ || inputs[i].rank() != inputs_[i].rank()) return {};
+    for (int axis = 0; axis < inputs[i].rank(); axis++) {
+      const int64_t given = inputs[i].dims[axis].value();
+      if (!length && !inputs_[i].dims[axis].isConstant()) length = given;
+      if (inputs_[i].dims[axis].at(length.value_or(0)) != given) return {};
+    }
+  }
+  return length;
+}
+
+std::optional<DensePlan> AnyLength::planFor(int64_t length) {
+  if (!graph_ || length < 2) return {};
+  try {
+    packings_.rewind();
+    return DensePlan(bindTime(*graph_, length), &packings_);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+}  // namespace pulsify
