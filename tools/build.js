@@ -3,7 +3,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { buildWasm } from './cmake.js';
-import { attempt, root, run } from './process.js';
+import { mergeCore } from './merge-core.js';
+import { attempt, outputOf, root, run } from './process.js';
+import { emscriptenEnvironment } from './toolchain.js';
 
 const { dev } = parseArgs({ options: { dev: { type: 'boolean' } } }).values;
 const dist = path.join(root, 'dist');
@@ -26,6 +28,19 @@ function buildAssets() {
   for (const name of Object.keys(scripts)) if (name.startsWith('build:assets:')) run('npm', ['run', '--silent', name]);
 }
 
+/** The libraries whose code ends up inside dist/ ask that their notices go with it. */
+function collectLicences() {
+  const emscripten = outputOf('em-config', ['EMSCRIPTEN_ROOT'], { env: emscriptenEnvironment() });
+  const licences = {
+    Emscripten: path.join(emscripten, 'LICENSE'),
+    musl: path.join(emscripten, 'system/lib/libc/musl/COPYRIGHT'),
+    pbf: path.join(root, 'node_modules/pbf/LICENSE'),
+    protozero: path.join(root, 'node_modules/protozero/LICENSE.md'),
+  };
+  const texts = Object.entries(licences).map(([name, file]) => `# ${name}\n\n${fs.readFileSync(file, 'utf8')}`);
+  fs.writeFileSync(path.join(dist, 'THIRD-PARTY-LICENSES'), texts.join('\n'));
+}
+
 const tsc = path.join(root, 'node_modules', 'typescript', 'bin', 'tsc');
 if (dev) {
   buildEngine();
@@ -35,6 +50,9 @@ if (dev) {
     fs.rmSync(stale, { recursive: true, force: true });
   }
   buildEngine();
-  run(process.execPath, [tsc]);
+  // Merging rewrites what tsc wrote, so this leaves no record for an incremental run to trust.
+  run(process.execPath, [tsc, '--incremental', 'false', '--tsBuildInfoFile', 'null']);
   buildAssets();
+  await mergeCore();
+  collectLicences();
 }

@@ -82,7 +82,9 @@ test('any execution provider runs on pulsify, and the real onnxruntime beside it
   const failures = isolated(async () => {
     const [ours, peer] = [(await import('pulsify/ort')).default, await import('onnxruntime-web')];
     const failure = (ort, ...executionProviders) =>
-      ort.InferenceSession.create(Uint8Array.of(1), { executionProviders, logSeverityLevel: 4 }).catch((error) => error.name);
+      ort.InferenceSession.create(Uint8Array.of(1), { executionProviders, logSeverityLevel: 4 }).catch(
+        (error) => error.name,
+      );
     const providers = ['wasm', 'cpu', 'webgpu', { name: 'cuda' }];
     return Promise.all([failure(peer), failure(peer, 'wasm'), ...providers.map((provider) => failure(ours, provider))]);
   });
