@@ -34,9 +34,12 @@ Value windowsOf(Value x, const Sweeps& sweeps, double padding, int64_t shortest)
   checkRank(x, sweeps);
   for (int i = 0; i < sizeOf(sweeps); i++)
     x = pad(x, op::Pad{kLeading + i, sweeps[i].before, sweeps[i].after, PadMode::Constant, padding, shortest});
-  for (int i = 0; i < sizeOf(sweeps); i++)
-    x = window(x, kLeading + i, sweeps[i].size, sweeps[i].stride, sweeps[i].dilation);
-  return x;
+  // Time is windowed first, or its queue would hold each element once for every window that it is in.
+  Axes spatial = axesBetween(0, sizeOf(sweeps)), order = axesBetween(0, x.rank());
+  if (const int time = timeAxisOf(x.dims()) - kLeading; time > 0) std::swap(spatial[0], spatial[time]);
+  for (const int i : spatial) x = window(x, kLeading + i, sweeps[i].size, sweeps[i].stride, sweeps[i].dilation);
+  for (const int i : inverseOf(spatial)) order.push_back(kLeading + sizeOf(sweeps) + i);
+  return transpose(x, order);
 }
 
 /// `windows` [batch, channels, placements..., taps...] times `weights` [groups, inputs, taps..., phases..., outputs].

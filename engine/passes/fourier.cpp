@@ -12,8 +12,9 @@ namespace {
 
 /// Below this the product is as fast.
 constexpr int kLeastSize = 32;
-/// Of the largest weight: a few roundings.
-constexpr double kTolerance = 1e-6;
+/// Of the largest weight. Analysis may be off by a few roundings, since a logarithm after it shows the weakest bins.
+/// Synthesis adds all bins up, so its basis may also come from phases that were rounded to float32.
+constexpr double kAnalysisTolerance = 1e-6, kSynthesisTolerance = 1e-4;
 
 /// Weights by sample and coefficient.
 struct Matrix {
@@ -45,12 +46,12 @@ class Fitter {
     }
   }
 
-  bool fits() {
+  bool fits(double tolerance) {
     findWindow();
     double largest = 0;
     for (const double value : basis_.window) largest = std::max(largest, std::abs(value));
     for (int n = 0; n < matrix_.coefficients; n++)
-      if (!fitsCoefficient(n, largest * kTolerance)) return false;
+      if (!fitsCoefficient(n, largest * tolerance)) return false;
     return largest > 0;
   }
 
@@ -108,12 +109,12 @@ bool looksLikeWaves(const Matrix& matrix, int stride) {
   return true;
 }
 
-std::optional<Basis> basisOf(const Matrix& matrix) {
+std::optional<Basis> basisOf(const Matrix& matrix, double tolerance) {
   for (const Layout layout : {Layout::Halves, Layout::Pairs, Layout::Real, Layout::Imaginary}) {
     const int parts = layout <= Layout::Pairs ? 2 : 1, bins = matrix.coefficients / parts;
     if (matrix.coefficients % parts || !looksLikeWaves(matrix, layout == Layout::Pairs ? 2 : 1)) continue;
     for (const int size : {2 * bins - 2, 2 * bins - 1, 2 * bins})
-      if (Basis basis{layout, bins, size}; size >= matrix.samples && Fitter(matrix, basis).fits()) return basis;
+      if (Basis basis{layout, bins, size}; size >= matrix.samples && Fitter(matrix, basis).fits(tolerance)) return basis;
   }
   return {};
 }
@@ -161,9 +162,9 @@ std::optional<Value> recogniseFourier(const Rewriter& rewriter, const Node& node
   const float* data = weights.constant()->as<float>().data();
   const int inStride = summed < own ? out : 1, outStride = summed < own ? 1 : in;
   Value result;
-  if (const auto basis = basisOf({data, in, out, inStride, outStride}))
+  if (const auto basis = basisOf({data, in, out, inStride, outStride}, kAnalysisTolerance))
     result = analyse(moveAxis(x, summed, -1), *basis);
-  else if (const auto inverse = basisOf({data, out, in, outStride, inStride}))
+  else if (const auto inverse = basisOf({data, out, in, outStride, inStride}, kSynthesisTolerance))
     result = synthesise(moveAxis(x, summed, -1), *inverse);
   else return {};
   Axes order = axesBetween(0, x.rank());
