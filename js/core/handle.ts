@@ -13,7 +13,6 @@ const BYTES_PER_NUDGE = 32 << 20;
 
 let liveBytes = 0;
 let nudgeAt = BYTES_PER_NUDGE;
-let collectionDue = false;
 
 function release({ raw, bytes }: Owned): void {
   raw.delete();
@@ -26,7 +25,6 @@ const forgotten = new FinalizationRegistry(release);
 /** The collector cannot see what small handles hold in the engine. A buffer that is never touched makes it look. */
 function nudgeCollector(): void {
   nudgeAt = liveBytes + BYTES_PER_NUDGE;
-  collectionDue = true;
   try {
     new ArrayBuffer(PRESSURE_BYTES);
   } catch {
@@ -36,8 +34,7 @@ function nudgeCollector(): void {
 
 /** Lets the finalizers of forgotten handles run, if there may be many: they wait for a turn of the event loop. */
 export async function reclaim(): Promise<void> {
-  if (!collectionDue || typeof setTimeout === 'undefined') return;
-  collectionDue = false;
+  if (liveBytes < BYTES_PER_NUDGE || typeof setTimeout === 'undefined') return;
   await new Promise((resolve) => setTimeout(resolve));
 }
 

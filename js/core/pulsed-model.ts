@@ -41,9 +41,10 @@ export class EnginePulsedModel extends Owner<RawStream> implements api.PulsedMod
   }
 
   profile(frames: number, repeats: number): api.ProfileEntry[] {
+    const { raw } = this;
     if (!isInteger(frames, 1) || !isInteger(repeats, 1)) {
       throw invalid(`profile takes positive counts of frames and of repeats, not ${shown([frames, repeats])}.`);
     }
-    return this.#engine.call(() => this.raw.profile(frames, repeats));
+    return this.#engine.call(() => raw.profile(frames, repeats));
   }
 }
