@@ -284,12 +284,10 @@ std::optional<Trend> commonTrend(std::span<const Dim> dims) {
 bool neverShrinks(const Dim& dim) {
   const std::optional<Trend> trend = dim.trend();
   if (!trend) return false;
-  for (int64_t time = 0, last = 0; time <= trend->from + trend->period; time++) {
-    const int64_t now = std::max<int64_t>(dim.at(time), 0);
-    if (now < last) return false;
-    last = now;
-  }
-  return trend->step >= 0;
+  // Before the trend, a negative length is an empty one. Within it, any dip comes again where the length is positive.
+  for (int64_t time = 0; time < trend->from + trend->period; time++)
+    if (dim.at(time + 1) < dim.at(time) && (dim.at(time) > 0 || time >= trend->from)) return false;
+  return true;
 }
 
 void describe(std::string& out, const Dim& dim) {

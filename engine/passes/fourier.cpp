@@ -114,7 +114,8 @@ std::optional<Basis> basisOf(const Matrix& matrix, double tolerance) {
     const int parts = layout <= Layout::Pairs ? 2 : 1, bins = matrix.coefficients / parts;
     if (matrix.coefficients % parts || !looksLikeWaves(matrix, layout == Layout::Pairs ? 2 : 1)) continue;
     for (const int size : {2 * bins - 2, 2 * bins - 1, 2 * bins})
-      if (Basis basis{layout, bins, size}; size >= matrix.samples && Fitter(matrix, basis).fits(tolerance)) return basis;
+      if (Basis basis{layout, bins, size}; size >= matrix.samples && Fitter(matrix, basis).fits(tolerance))
+        return basis;
   }
   return {};
 }

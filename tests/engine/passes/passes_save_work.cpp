@@ -1,0 +1,98 @@
+// Each pass is held to two things: the result of the graph as it was written, and the nodes that it should remove.
+#include <doctest/doctest.h>
+
+#include <numbers>
+
+#include "engine/passes/bind.h"
+#include "engine/passes/passes.h"
+#include "tests/engine/graphs.h"
+
+namespace pulsify::testing {
+namespace {
+
+Graph optimised(const Ints& shape, const std::function<Value(Value)>& build) {
+  const Graph plain = graphOf(dimsOf(shape), build);
+  Graph better = optimise(simplify(plain));
+  const Tensor input = noise(shape);
+  CHECK(errorOf(resultOf(better, input).as<float>(), resultOf(plain, input).as<float>()) < 3e-6);
+  return better;
+}
+
+/// [samples, coefficients]: `parts` is "cs" for halves, "p" for pairs, or "c" or "s" for one part.
+Tensor fourierBasis(int samples, int size, int bins, std::string_view parts) {
+  const int count = parts == "c" || parts == "s" ? bins : 2 * bins;
+  const Tensor basis(Type::Float32, {samples, count});
+  for (int k = 0; k < samples; k++) {
+    for (int n = 0; n < count; n++) {
+      const int bin = parts == "p" ? n / 2 : n % bins;
+      const bool sine = parts == "p" ? n % 2 : parts == "s" || n >= bins;
+      const double angle = 2 * std::numbers::pi * bin * k / size;
+      basis.setReal(k * count + n,
+                    (1.1 - std::cos(0.1 * k)) * (bin ? 2 : 1) * (sine ? std::sin(angle) : std::cos(angle)));
+    }
+  }
+  return basis;
+}
+
+TEST_CASE("a Fourier basis becomes an FFT, in both directions") {
+  for (const char* parts : {"cs", "p", "c", "s"}) {
+    for (const auto [samples, size, bins] : {std::array{64, 64, 33}, {50, 64, 33}, {75, 75, 38}, {80, 80, 40}}) {
+      INFO(text("{} of {} in {}", parts, samples, size));
+      const Tensor basis = fourierBasis(samples, size, bins, parts);
+      CHECK(countOf<op::Contract>(
+                optimised({3, samples}, [&](Value x) { return matMul(x, x.builder->constant(basis)); })) == 0);
+      CHECK(countOf<op::Contract>(
+                optimised({basis.shape()[1], 3}, [&](Value x) { return matMul(x.builder->constant(basis), x); })) == 0);
+    }
+  }
+}
+
+TEST_CASE("a basis with one weight changed stays a product") {
+  const Tensor basis = fourierBasis(64, 64, 33, "cs");
+  basis.as<float>()[40 * 66 + 50] += 0.002F;
+  CHECK(countOf<op::Fft>(optimised({3, 64}, [&](Value x) { return matMul(x, x.builder->constant(basis)); })) == 0);
+}
+
+TEST_CASE("a norm, an activation and a residual go into the convolution before them") {
+  const Graph graph = optimised({1, 6, 20}, [](Value x) {
+    const Value y = convolve(x, weights(x, {6, 3, 3}), weights(x, {6}), {{3, 1, 1, 1, 1}}, 2);
+    return x +
+           clamp(map(Function::Leaky, {y * weights(y, {6, 1}) - weights(x, {6, 1}), weights(x, {1, 6, 1})}), -0.4, 2);
+  });
+  CHECK(countOf<op::Map>(graph) == 0);
+}
+
+TEST_CASE("activations that exporters spell out become one function") {
+  const auto maps = [](const std::function<Value(Value)>& build) { return countOf<op::Map>(optimised({5, 9}, build)); };
+  CHECK(maps([](Value x) { return x * map(Function::Sigmoid, {x}); }) == 1);
+  CHECK(maps([](Value x) { return map(Function::Sigmoid, {reverse(x, 0)}) * map(Function::Tanh, {x}); }) == 1);
+  CHECK(maps([](Value x) { return x * (map(Function::Erf, {x / std::numbers::sqrt2}) + 1) * 0.5; }) == 1);
+  CHECK(maps([](Value x) { return x * clamp(x + 3, 0, 6) / 6; }) == 1);
+  CHECK(maps([](Value x) { return x * clamp(x * (1.0 / 6) + 0.5, 0, 1); }) == 1);
+}
+
+TEST_CASE("a convolution computes only what a slice keeps") {
+  const Graph graph = optimised({1, 4, 20}, [](Value x) {
+    return slice(convolve(x, weights(x, {4, 1, 20}), {}, {{20, 1, 1, 19, 19}}, 4), 2, 19, 20);
+  });
+  CHECK(countOf<op::Concat>(graph) == 0);
+  for (const Node& node : graph.nodes())
+    if (node.as<op::Contract>()) CHECK(volumeOf(graph.dims(node.output)) == 4);
+}
+
+TEST_CASE("a graph for any length, once bound, equals the graph for that length") {
+  const auto build = [](Value x) {
+    const Value y = convolve(pad(x, 2, 2, 1, PadMode::Reflect), weights(x, {5, 3, 4}), {}, {{4, 2}});
+    return y - reduce(Reduction::Mean, y, {2}) + cast(position(*x.builder, y.dim(2)), Type::Float32);
+  };
+  const Graph any = optimise(simplify(graphOf({1, 3, Dim::time()}, build)));
+  for (const int length : {6, 7, 50}) {
+    const Tensor input = noise({1, 3, length});
+    CHECK(errorOf(resultOf(bindTime(any, length), input).as<float>(),
+                  resultOf(graphOf({1, 3, length}, build), input).as<float>()) < 1e-6);
+  }
+  CHECK_THROWS_AS(bindTime(any, 2), Error);
+}
+
+}  // namespace
+}  // namespace pulsify::testing
