@@ -38,17 +38,17 @@ def optimise(model, to):
 
 
 def static(**options):
-    # Seven bits keep the sums of x86's byte products from saturating, so that the reference is the same everywhere.
     return lambda to: q.quantize_static(source, to, Clips(), reduce_range=True, **options)
 
 
+# With reduce_range, x86's sums of byte products do not saturate, so the reference is the same on every processor.
 FORMS = {
     "external": lambda to: onnx.save(
         onnx.load(source), to, save_as_external_data=True, location="external.onnx.data", size_threshold=128
     ),
     "optimised": lambda to: optimise(source, to),
     "float16": lambda to: onnx.save(convert_float_to_float16(onnx.load(source), keep_io_types=True), to),
-    "dynamic": lambda to: q.quantize_dynamic(source, to, weight_type=q.QuantType.QUInt8),
+    "dynamic": lambda to: q.quantize_dynamic(source, to, weight_type=q.QuantType.QUInt8, reduce_range=True),
     "dynamic-per-channel": lambda to: q.quantize_dynamic(
         source, to, ["MatMul", "LSTM"], per_channel=True, reduce_range=True
     ),

@@ -36,19 +36,19 @@ beforeAll(() => {
 }, 600_000);
 afterAll(() => fs.rmSync(folder, { recursive: true }));
 
-// A value on the edge between two of the 255 steps may round either way.
-const STEP = 2 / 255;
+// Tolerances are absolute. A value on the edge between two of the output's 255 steps may round either way.
+const STEP = 1.001 / 255;
 
 test.each([
-  ['external', 1e-4, 'Conv'],
-  ['optimised', 1e-4, 'com.microsoft.FusedConv'],
-  ['float16', 4e-3, 'Cast'],
-  ['dynamic', STEP, 'com.microsoft.DynamicQuantizeLSTM'],
-  ['dynamic-per-channel', STEP, 'MatMulInteger'],
-  ['dynamic-optimised', STEP, 'com.microsoft.DynamicQuantizeMatMul'],
+  ['external', 1e-5, 'Conv'],
+  ['optimised', 1e-5, 'com.microsoft.FusedConv'],
+  ['float16', 3e-4, 'Cast'],
+  ['dynamic', 1e-3, 'com.microsoft.DynamicQuantizeLSTM'],
+  ['dynamic-per-channel', 1e-3, 'MatMulInteger'],
+  ['dynamic-optimised', 1e-3, 'com.microsoft.DynamicQuantizeMatMul'],
   ['qdq', STEP, 'QuantizeLinear'],
   ['qdq-per-channel', STEP, 'QuantizeLinear'],
-  ['qdq-16-bit', STEP, 'com.microsoft.QuantizeLinear'],
+  ['qdq-16-bit', 1e-4, 'com.microsoft.QuantizeLinear'],
   ['qdq-4-bit', STEP, 'com.microsoft.DequantizeLinear'],
   ['qdq-optimised', STEP, 'QLinearConv'],
   ['operators', STEP, 'com.microsoft.QLinearAdd'],
@@ -56,5 +56,5 @@ test.each([
   const model = await loadModel(path.join(folder, `${form}.onnx`));
   expect(Object.keys(model.operators)).toContain(operator);
   const { dims, values } = results[form];
-  expectClose(model.run({ x: tensor(DIMS, results.x) }).y, tensor(dims, values), { tolerance });
+  expectClose(model.run({ x: tensor(DIMS, results.x) }).y, tensor(dims, values), { tolerance, scale: 1 });
 });

@@ -53,6 +53,17 @@ describe('Resize along time', () => {
   });
 });
 
+/** `x[start:end:step] = sin(x[start:end:step])` on one axis, as PyTorch exports it. */
+function assigned(g, x, axis, start, end, step) {
+  const part = g.Slice(x, [start], [end], [axis], [step]);
+  const coordinates = [0, 1, 2].map((along) => {
+    const all = g.Range(0n, g.Gather(g.Shape(x), BigInt(along)), 1n);
+    const some = along === axis ? g.Slice(all, [start], [end], [0], [step]) : all;
+    return g.Unsqueeze(g.Expand(g.Reshape(some, [-1, 1, 1].slice(0, 3 - along)), g.Shape(part)), [-1]);
+  });
+  return g.ScatterND(x, g.Concat(...coordinates, { axis: -1 }), g.Sin(part));
+}
+
 const STREAMS = {
   'an exclusive CumSum': (g, x) => g.CumSum(x, 2n, { exclusive: 1 }),
   'a table of positions': (g, x) =>
@@ -91,7 +102,9 @@ const STREAMS = {
   'a fold of frames': (g, x) =>
     g.Col2Im(x, g.Unsqueeze(g.Add(g.Mul(lengthOf(g, x), 2n), 2n), [0]), [4], { strides: [2] }),
   'a shuffle of channels into time': (g, x) => g.DepthToSpace(g.Unsqueeze(x, [3]), { blocksize: 2 }),
-  'an LpPool': (g, x) => g.LpPool(x, { kernel_shape: [3], strides: [2] }),
+  'an assignment to some channels': (g, x) => assigned(g, x, 1, 1, 4, 2),
+  'an assignment to every frame but the first': (g, x) => assigned(g, x, 2, 1, 1e9, 1),
+  'an LpPool': (g, x) => g.LpPool(x, { kernel_shape: [3], strides: [2], pads: [2, 0] }),
   'the best channels': (g, x) => g.TopK(x, [2], { axis: 1, outputs: 2 })[0],
   'an Einsum over channels': (g, x) => g.Einsum(x, g.weights([3, 4]), { equation: 'bct,dc->btd' }),
   'a sequence of channels': (g, x) =>

@@ -66,9 +66,10 @@ class Model final : public Frontend {
 
 bool recognises(std::string_view bytes) try {
   // Writers put fields in the order of their numbers, and the first, ir_version, is an integer. A GraphDef's is a node.
+  // No field starts with a zero, which tells a file that starts with a 32-bit 8.
   Message<ModelProto> field(bytes);
   if (!field.next()) return false;
-  if (field.tag() == ModelProto::ir_version) return !field.isBytes();
+  if (field.tag() == ModelProto::ir_version) return !field.isBytes() && (bytes.size() < 3 || bytes[2] != 0);
   while (field.tag() != ModelProto::graph) {
     if (!field.next()) return false;
   }

@@ -55,6 +55,14 @@ bool isAlwaysTrue(const Item& condition) {
   return condition.isTensor() && condition.tensor.constant() && isTrue(condition.tensor);
 }
 
+/// Whether the node of `result` has an operand with a time axis. Such a loop streams only when it is unrolled.
+bool readsStream(Value result) {
+  for (int i = 0; i < sizeOf(result.node().inputs); i++) {
+    if (!timeAxesOf(result.operand(i).dims()).empty()) return true;
+  }
+  return false;
+}
+
 /// The operands of a Loop's body: the turn, the condition, and the state.
 class Loop {
  public:
@@ -65,14 +73,15 @@ class Loop {
   }
 
   Value lower() {
-    if (node_.has(0) && isAlwaysTrue(operands_[1])) {
-      const Dim count = max(elementsOf(reshape(node_[0], {}))[0], 0);
-      if (!count.isConstant()) return scanned(count);
-      if (count.value() > 1 && count.value() <= limits::kTurns) try {
-          return scanned(count);
-        } catch (const Error& error) {
-          if (error.code == Code::Limit) throw;  // Anything else may be a shape that depends on the turn.
-        }
+    if (!node_.has(0) || !isAlwaysTrue(operands_[1])) return unrolled();
+    const Dim count = max(elementsOf(reshape(node_[0], {}))[0], 0);
+    if (!count.isConstant()) return node_.giveAll(scanned(count));
+    if (count.value() <= 1 || count.value() > limits::kTurns) return unrolled();
+    try {
+      const Values results = scanned(count);
+      if (!readsStream(results[0])) return node_.giveAll(results);
+    } catch (const Error& error) {
+      if (error.code == Code::Limit) throw;  // Anything else may be a shape that depends on the turn.
     }
     return unrolled();
   }
@@ -80,7 +89,7 @@ class Loop {
  private:
   int stateCount() const { return sizeOf(operands_) - 2; }
 
-  Value scanned(const Dim& count) {
+  Values scanned(const Dim& count) {
     const Carried first{carriedOf(operands_, 2, stateCount()).states, {position(node_.builder(), count)}};
     const Carried last = scan(first, [&](Builder&, const Carried& now) {
       const Items results =
@@ -89,7 +98,8 @@ class Loop {
             "it may stop early, so the length of its results is not known in advance");
       return carriedOf(results, 1, stateCount());
     });
-    return node_.giveAll(itemsOf(joined(last.states, last.sequences)));
+    require(sizeOf(last.states) + sizeOf(last.sequences) >= node_.outputCount(), "its body has too few outputs");
+    return joined(last.states, last.sequences);
   }
 
   Value unrolled() {
