@@ -6,6 +6,7 @@
 #include "engine/model/plan_cache.h"
 #include "engine/model/time_axes.h"
 #include "engine/passes/passes.h"
+#include "engine/pulse/free.h"
 #include "engine/pulse/pulsify.h"
 
 namespace pulsify {
@@ -43,11 +44,23 @@ Lowered lower(const Frontend& file, const StreamOptions& options, const Axes& wa
   return {builder.finish(lowerOutputs(builder, inputs)), std::move(names)};
 }
 
+/// With a fixed length, the model is lowered at that length, and then freed of it.
 Lowered lowerAlong(const Frontend& file, const StreamOptions& options, const Reading& reading) {
   const Axes wanted = wantedOutputs(file, options);
-  return lower(
-      file, options, wanted, [&](int i) { return dimsFor(file.inputs[i], options, reading[i]); },
-      [&](Builder& builder, const Values& inputs) { return file.lower(builder, inputs, wanted); });
+  const std::optional<int64_t> length = fixedLengthOf(file, reading);
+  const auto dimsOfInput = [&](int input) {
+    Dims dims = dimsFor(file.inputs[input], options, reading[input]);
+    if (length) dims[reading[input]] = *length;
+    return dims;
+  };
+  Lowered lowered = lower(file, options, wanted, dimsOfInput,
+                          [&](Builder& builder, const Values& inputs) { return file.lower(builder, inputs, wanted); });
+  if (!length) return lowered;
+  Axes timeAxes;
+  for (int i = 0; i < sizeOf(reading); i++)
+    if (!options.constants.contains(file.inputs[i].name)) timeAxes.push_back(reading[i]);
+  lowered.graph = freeTime(lowered.graph, timeAxes);
+  return lowered;
 }
 
 /// The one reading in which the model's shapes fit together.

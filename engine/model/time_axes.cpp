@@ -50,4 +50,18 @@ std::vector<Reading> readingsOf(const Frontend& file, const StreamOptions& optio
   return readings;
 }
 
+std::optional<int64_t> fixedLengthOf(const Frontend& file, const Reading& reading) {
+  std::optional<int64_t> length;
+  for (int i = 0; i < sizeOf(reading); i++) {
+    const Port& port = file.inputs[i];
+    if (reading[i] < 0 || reading[i] >= sizeOf(port.dims) || port.dims[reading[i]].size < 0) continue;
+    const int64_t own = port.dims[reading[i]].size;
+    check(own > 0 && length.value_or(own) == own, Code::InvalidInput,
+          "the input '{}' has {} frames. Streamed inputs of fixed length must all have the same, and at least one",
+          port.name, own);
+    length = own;
+  }
+  return length;
+}
+
 }  // namespace pulsify
