@@ -18,7 +18,8 @@ if(EMSCRIPTEN)
                    -sINITIAL_HEAP=1MB
                    -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=2GB -sABORTING_MALLOC=0)
   set(for_size -Oz)
-  set(for_speed -O3)
+  # The kernels are vectorised by hand, and V8 unrolls small loops itself: more of either would only add size.
+  set(for_speed -O2 -fno-unroll-loops -fno-vectorize -fno-slp-vectorize)
 else()
   add_compile_options(-gline-tables-only -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
                       -D_GLIBCXX_ASSERTIONS)

@@ -11,29 +11,29 @@ double flushedBelow(const Accumulating& job) {
   return job.type == Type::Float64 ? std::numeric_limits<double>::min() : kLeastNormal;
 }
 
-/// Calls step(result, operand) at each step of one lane.
+/// Calls step(result, operand) at each step.
 PULSIFY_INLINE void forEachStep(const Accumulating& job, std::byte* to, const std::byte* from, int32_t steps,
                                 auto step) {
   const int32_t toStride = job.steps.strides[0], fromStride = job.steps.strides[1];
-#pragma clang loop unroll(disable)
   for (; steps > 0; steps--, to += toStride, from += fromStride) step(to, from);
 }
 
-/// Four contiguous lanes of Float32.
-void accumulateVector(const Accumulating& job, std::byte* to, const std::byte* from, std::byte* sums, int32_t steps) {
+/// Contiguous lanes of Float32, in a multiple of four.
+void accumulateVectors(const Accumulating& job, std::byte* to, const std::byte* from, std::byte* sums, int32_t steps,
+                       int32_t lanes) {
   const Doubles decay = splat(job.decay), least = splat(flushedBelow(job));
-  const auto add = [&](Doubles& sum, Doubles x) {
-    sum = madd(decay, sum, x);
+  const auto add = [&](std::byte* state, Doubles x) {
+    Doubles sum = madd(decay, load<Doubles>(state), x);
     sum = __builtin_elementwise_abs(sum) < least ? Doubles{} : sum;
+    store(state, sum);
+    return sum;
   };
-  auto low = load<Doubles>(sums), high = load<Doubles>(sums + kVectorBytes);
   forEachStep(job, to, from, steps, [&](std::byte* result, const std::byte* operand) {
-    add(low, lowHalf(load(operand)));
-    add(high, highHalf(load(operand)));
-    store(result, joinHalves(low, high));
+    for (int32_t i = 0; i < lanes * kFloatBytes; i += kVectorBytes) {
+      const Floats x = load(operand + i);
+      store(result + i, joinHalves(add(sums + 2 * i, lowHalf(x)), add(sums + 2 * i + kVectorBytes, highHalf(x))));
+    }
   });
-  store(sums, low);
-  store(sums + kVectorBytes, high);
 }
 
 void accumulateReals(const Accumulating& job, std::byte* to, const std::byte* from, std::byte* state, int32_t steps) {
@@ -69,9 +69,9 @@ void accumulate(const Accumulating& job, const Pointers& pointers, int32_t frame
   const int32_t steps = job.steps.length(frames);
   forEachRun(job.lanes, frames, [&](Offsets at) {
     for (int32_t left = inner.length(frames); left > 0;) {
-      const int32_t lanes = vectors && left >= kLanes ? kLanes : 1;
+      const int32_t lanes = vectors && left >= kLanes ? left & -kLanes : 1;
       std::byte *to = pointers[0] + at[0], *from = pointers[1] + at[1], *sums = pointers[2] + at[2];
-      if (lanes == kLanes) accumulateVector(job, to, from, sums, steps);
+      if (lanes > 1) accumulateVectors(job, to, from, sums, steps, lanes);
       else if (isFloat(job.type)) accumulateReals(job, to, from, sums, steps);
       else accumulateIntegers(job, to, from, sums, steps);
       at += stridesOf(inner) * lanes;

@@ -8,7 +8,7 @@ namespace pulsify::kernels {
 namespace {
 
 /// From this many bytes on, memcpy repays its call out of wasm.
-constexpr int32_t kLongRun = 1024;
+constexpr int32_t kLongRun = 640;
 
 template <class T>
 PULSIFY_INLINE void move(std::byte* to, const std::byte* from) {
@@ -19,37 +19,39 @@ PULSIFY_INLINE void move(std::byte* to, const std::byte* from) {
 template <class T>
 PULSIFY_INLINE void cover(int32_t bytes, auto body) {
   const int32_t last = bytes - static_cast<int32_t>(sizeof(T));
-#pragma clang loop unroll(disable)
   for (int32_t i = 0; i < last; i += sizeof(T)) body(i);
   body(last);
 }
 
-PULSIFY_INLINE void copyRun(std::byte* to, const std::byte* from, int32_t bytes) {
-  if (bytes >= kLongRun) std::memcpy(to, from, bytes);
-  else if (bytes >= kVectorBytes) cover<Floats>(bytes, [&](int32_t i) { move<Floats>(to + i, from + i); });
-  else if (bytes >= kFloatBytes) cover<uint32_t>(bytes, [&](int32_t i) { move<uint32_t>(to + i, from + i); });
-  else cover<uint8_t>(bytes, [&](int32_t i) { move<uint8_t>(to + i, from + i); });
+/// Calls `body` with the function that best copies runs of this length, so that the choice is made outside its loop.
+PULSIFY_INLINE void withCopier(int32_t bytes, auto body) {
+  const auto inUnitsOf = [&]<class T>(T) {
+    body([bytes](std::byte* to, const std::byte* from) {
+      cover<T>(bytes, [&](int32_t i) { move<T>(to + i, from + i); });
+    });
+  };
+  if (bytes >= kLongRun) body([bytes](std::byte* to, const std::byte* from) { std::memcpy(to, from, bytes); });
+  else if (bytes >= kVectorBytes) inUnitsOf(Floats{});
+  else if (bytes >= kFloatBytes) inUnitsOf(uint32_t{});
+  else inUnitsOf(uint8_t{});
 }
 
 PULSIFY_INLINE void forEachRow(const Plane& plane, auto body) {
   std::byte* to = plane.start(0);
   const std::byte* from = plane.start(1);
   const int32_t toStride = plane.outer.strides[0], fromStride = plane.outer.strides[1];
-#pragma clang loop unroll(disable)
   for (int32_t rows = plane.rows; rows > 0; rows--, to += toStride, from += fromStride) body(to, from);
 }
 
 /// Rows are contiguous on both sides.
 void copyRows(const Plane& plane) {
-  const int32_t bytes = plane.columns * plane.inner.strides[0];
-  forEachRow(plane, [&](std::byte* to, const std::byte* from) { copyRun(to, from, bytes); });
+  withCopier(plane.columns * plane.inner.strides[0], [&](auto copy) { forEachRow(plane, copy); });
 }
 
 template <class T>
 void copyStrided(const Plane& plane) {
   const int32_t toStride = plane.inner.strides[0], fromStride = plane.inner.strides[1];
   forEachRow(plane, [&](std::byte* to, const std::byte* from) {
-#pragma clang loop unroll(disable) vectorize(disable)
     for (int32_t left = plane.columns; left > 0; left--, to += toStride, from += fromStride) move<T>(to, from);
   });
 }
@@ -180,7 +182,7 @@ const int64_t* gather(const GatherAxis& axis, const Nest& nest, const Pointers& 
   const bool runs = nest.size() > 1 && indexStride == 0 && toStride == axis.elementBytes && fromStride == toStride;
   const int32_t bytes = axis.elementBytes * (runs ? nest.back().length(frames) : 1);
   const int64_t* outOfRange = nullptr;
-  forEachTurn(runs ? outerLoopsOf(nest) : nest, frames, [&](Offsets at) {
+  forEachTurn(runs ? Loops(nest).outer() : nest, frames, [&](Offsets at) {
     const auto* index = reinterpret_cast<const int64_t*>(pointers[2] + at[2]);
     const uint64_t position = *index < 0 ? *index + axis.length : *index;
     if (position >= static_cast<uint64_t>(axis.length)) [[unlikely]] {
@@ -190,7 +192,7 @@ const int64_t* gather(const GatherAxis& axis, const Nest& nest, const Pointers& 
     std::byte* to = pointers[0] + at[0];
     const std::byte* from = pointers[1] + at[1] + static_cast<int32_t>(position) * axis.stride;
     if (bytes == kFloatBytes) move<uint32_t>(to, from);
-    else copyRun(to, from, bytes);
+    else withCopier(bytes, [&](auto copy) { copy(to, from); });
   });
   return outOfRange;
 }

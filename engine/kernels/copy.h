@@ -6,7 +6,7 @@
 namespace pulsify::kernels {
 
 /// The kernel that copies operand 1 to operand 0, which do not overlap, for this nest of any strides.
-/// The nest comes in the result's memory order, and may be reordered to suit the kernel.
+/// The nest comes in the result's memory order, and may be rearranged to suit the kernel.
 Kernel prepareCopy(int elementBytes, Nest& nest);
 
 /// The axis of a gather's source that the indices select on.

@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "engine/base/bytes.h"
+#include "engine/base/error.h"
 #include "engine/base/integers.h"
 #include "engine/kernels/walk.h"
 
@@ -49,7 +50,6 @@ Block* blocksIn(const Bytes& bytes) { return reinterpret_cast<Block*>(bytes.data
 
 /// Calls body(block, first point) over `points` points.
 PULSIFY_INLINE void forEachBlock(int32_t points, auto body) {
-#pragma clang loop unroll(disable)
   for (int32_t block = 0; block * kLanes < points; block++) body(block, block * kLanes);
 }
 
@@ -101,7 +101,6 @@ void runPass(const Pass& pass, const Block* from, Block* to) {
   const int32_t stride = pass.stride, part = pass.groups * stride;
   const Block* twiddles = blocksIn(pass.twiddles);
   for (int32_t group = 0, groups = pass.groups; group < groups; group++) {
-#pragma clang loop unroll(disable)
     for (const Block* end = from + stride; from != end; from++, to++) {
       Block x[Radix];
       unroll<Radix>([&](int j) { x[j] = from[j * part]; });
@@ -273,7 +272,6 @@ void inverseOddRealRow(const FftTables& tables, const Scratch& scratch, Split re
   const int32_t size = tables.complex.size();
   const Split all = scratch.split;
   all.re[0] = operand.re[0], all.im[0] = 0;
-#pragma clang loop unroll(disable) vectorize(disable)
   for (int32_t k = 1; k <= size / 2; k++) {
     all.re[size - k] = all.re[k] = operand.re[k];
     all.im[size - k] = -(all.im[k] = operand.im[k]);
@@ -326,6 +324,7 @@ void inverseEvenRealRow(const FftTables& tables, const Scratch& scratch, Split r
 }  // namespace
 
 std::shared_ptr<const FftTables> prepareFft(Transform transform, int32_t size) {
+  invariant(size > 0, "a transform has at least one point");
   constexpr std::array kRows = {oddRealRow, inverseOddRealRow, complexRow, inverseComplexRow};
   const bool halved = transform < Transform::Complex && size % 2 == 0;
   const auto tables =

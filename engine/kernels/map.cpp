@@ -18,7 +18,7 @@ class Reader {
   Reader(const Plane& plane, int operand, Floats& repeated)
       : row_(plane.start(operand)),
         rowStride_(plane.outer.strides[operand]),
-        step_(plane.inner.strides[operand] ? sizeof(Vector<T>) : 0),
+        step_(plane.inner.strides[operand] * kLanes),
         repeated_(reinterpret_cast<std::byte*>(&repeated)) {}
 
   void startRow() {
@@ -53,14 +53,11 @@ void mapPlane(const Plane& plane) {
     for (int32_t rows = plane.rows; rows > 0; rows--, row += rowStride) {
       (readers.startRow(), ...);
       std::byte* to = row;
-      for (int32_t left = plane.columns;; left -= kLanes, to += sizeof(Vector<Result>)) {
-        const auto result = __builtin_convertvector(Formula(readers.next()...), Vector<Result>);
-        if (left <= kLanes) {
-          storeFirst(to, result, left);
-          break;
-        }
-        store(to, result);
-      }
+      int32_t left = plane.columns;
+      do {
+        storeFirst(to, __builtin_convertvector(Formula(readers.next()...), Vector<Result>), left);
+        to += sizeof(Vector<Result>);
+      } while ((left -= kLanes) > 0);
     }
   };
   [&]<size_t... I>(std::index_sequence<I...>) {

@@ -14,7 +14,7 @@ struct Mapping {
 };
 
 /// The SIMD kernel, or null if there is none. In its innermost loop the result is contiguous, and each operand is
-/// contiguous or has stride 0.
+/// contiguous or has stride 0. The result may be an operand. A Cast to an integer saturates at 32 bits.
 Kernel vectorMap(const Mapping& mapping);
 
 /// Any function, on any types and strides, one element at a time.

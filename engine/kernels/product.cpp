@@ -18,8 +18,8 @@ using enum ProductMode;
 constexpr int kPanelColumns = 8;
 constexpr int kPanelVectors = kPanelColumns / kLanes;
 constexpr int kTapBytes = kPanelColumns * kFloatBytes;
-/// Rows that share each trip of a panel into the first-level cache.
-constexpr int kChunkRows = 64;
+/// Rows that share each trip of a panel into the first-level cache. Every tile's height divides it.
+constexpr int kChunkRows = 72;
 
 /// The head of eight packed columns. Their weights follow it, as [taps][kPanelColumns].
 struct alignas(kVectorBytes) Panel {
@@ -29,136 +29,142 @@ struct alignas(kVectorBytes) Panel {
 
 constexpr int64_t panelBytesFor(int64_t taps) { return sizeof(Panel) + taps * kTapBytes; }
 
-/// What the tiles of one matrix share. Where `b` is not packed, one neutral head stands for all its panels.
-struct Operands {
-  const Product& job;
-  Pointers pointers;  ///< Operand 2 is the first panel's weights.
-  const std::byte* heads;
-  int32_t headStride, panelStride, tapStride;
-  bool leaks, clamps;
-
-  const Panel& head(int panel) const { return *reinterpret_cast<const Panel*>(heads + panel * headStride); }
-};
-
 using RowList = std::span<const Offsets>;
 
+/// What the tiles of one matrix share. Where `b` is not packed, one neutral head stands for all its panels.
+struct Operands {
+  std::byte* result;
+  const std::byte *a, *b, *residual, *heads;
+  const int32_t* taps;
+  int32_t columns, headStride, panelStride, tapStride;
+  float low, high;
+  Residual residualPlace;
+  bool leaks, clamps;
+};
+
+/// The sums of `Rows` rows, for `Vectors` vectors of columns that start at a panel.
 template <ProductMode Mode, int Rows, int Vectors>
 class Tile {
  public:
-  static constexpr int kPanels = (Vectors + 1) / kPanelVectors;
-
-  /// The columns from `panel` on, for a multiple of `Rows` rows.
-  [[gnu::noinline]] static void run(const Operands& operands, int panel, RowList rows) {
-    for (const Offsets* row = rows.data(); row != rows.data() + rows.size(); row += Rows) {
-      Tile tile(operands, panel, row);
-      tile.addTaps();
-      tile.activate();
-      tile.write();
-    }
+  /// Covers a multiple of `Rows` rows, from `column` on while a whole tile fits. Returns the column where it stopped.
+  [[gnu::noinline]] static int32_t cover(const Operands& operands, RowList rows, int32_t column) {
+    do {
+      Tile tile(operands, column);
+      const Offsets* row = rows.data();
+      do tile.run(row);
+      while ((row += Rows) != rows.data() + rows.size());
+    } while (fits(operands, column += Vectors * kLanes));
+    return column;
   }
 
+  static bool fits(const Operands& operands, int32_t column) { return column + kLast * kLanes < operands.columns; }
+
  private:
-  PULSIFY_INLINE Tile(const Operands& operands, int panel, const Offsets* rows)
-      : operands_(operands), panel_(panel), rows_(rows) {
-    forEachSum([&](Floats& sum, int, int v) { sum = load(headOf(v).bias + laneOf(v)); });
+  static constexpr int kLast = Vectors - 1;
+
+  PULSIFY_INLINE Tile(const Operands& operands, uint32_t column)
+      : operands_(operands),
+        heads_(operands.heads + column / kPanelColumns * operands.headStride),
+        columnBytes_(column * kFloatBytes),
+        lastLanes_(operands.columns - column - kLast * kLanes) {
+    int32_t first = headOf(0).firstTap, end = headOf(0).endTap;
+    unroll<kLast / kPanelVectors>([&](int panel) {
+      first = std::min(first, headOf((panel + 1) * kPanelVectors).firstTap);
+      end = std::max(end, headOf((panel + 1) * kPanelVectors).endTap);
+    });
+    firstTap_ = operands.taps + first;
+    endTap_ = operands.taps + end;
+    b_ = operands.b + column / kPanelColumns * operands.panelStride + first * operands.tapStride;
   }
 
   static constexpr int laneOf(int v) { return v % kPanelVectors * kLanes; }
-  PULSIFY_INLINE const Panel& headOf(int v) const { return operands_.head(panel_ + v / kPanelVectors); }
-  PULSIFY_INLINE std::byte* rowOf(int operand, int r) const { return operands_.pointers[operand] + rows_[r][operand]; }
-  PULSIFY_INLINE std::byte* columnsOf(int operand, int r) const { return rowOf(operand, r) + panel_ * kTapBytes; }
+  PULSIFY_INLINE const Panel& headOf(int v) const {
+    return *reinterpret_cast<const Panel*>(heads_ + v / kPanelVectors * operands_.headStride);
+  }
 
   PULSIFY_INLINE void forEachSum(auto body) {
     unroll<Rows, Vectors>([&](int r, int v) { body(sums_[r][v], r, v); });
   }
 
-  PULSIFY_INLINE void addTaps() {
-    int32_t first = headOf(0).firstTap, end = headOf(0).endTap;
-    unroll<kPanels - 1>([&](int p) {
-      first = std::min(first, operands_.head(panel_ + p + 1).firstTap);
-      end = std::max(end, operands_.head(panel_ + p + 1).endTap);
-    });
+  PULSIFY_INLINE void run(const Offsets* rows) {
+    forEachSum([&](Floats& sum, int, int v) { sum = load(headOf(v).bias + laneOf(v)); });
+    addTaps(rows);
+    if (Mode == Dot) forEachSum([](Floats& sum, int, int) { sum = foldLanes(sum, std::plus{}); });
+    if (operands_.residualPlace == Residual::Before) addResidual(rows);
+    activate();
+    if (operands_.residualPlace == Residual::After) addResidual(rows);
+    write(rows);
+  }
+
+  PULSIFY_INLINE void addTaps(const Offsets* rows) {
     const int32_t tapStride = operands_.tapStride, panelStride = operands_.panelStride;
-    const std::byte* a[Rows];
-    unroll<Rows>([&](int r) { a[r] = Mode == Depthwise ? columnsOf(1, r) : rowOf(1, r); });
-    const std::byte* b = operands_.pointers[2] + panel_ * panelStride + first * tapStride;
-    const int32_t* taps = operands_.job.taps.data();
-#pragma clang loop unroll(disable)
-    for (const int32_t* tap = taps + first; tap < taps + end; tap++, b += tapStride) {
+    const std::byte *a[Rows], *b = b_;
+    unroll<Rows>([&](int r) { a[r] = operands_.a + (Mode == Depthwise ? columnBytes_ : 0) + offsetOf(rows[r], 1); });
+    for (const int32_t* tap = firstTap_; tap < endTap_; tap++, b += tapStride) {
       forEachSum([&](Floats& sum, int r, int v) {
         const Floats x = Mode == Matrix ? loadSplat(a[r] + *tap) : load(a[r] + *tap + v * kVectorBytes);
         sum = madd(x, load(b + v / kPanelVectors * panelStride + laneOf(v) * kFloatBytes), sum);
       });
     }
-    if (Mode == Dot) forEachSum([](Floats& sum, int, int) { sum = foldLanes(sum, std::plus{}); });
   }
 
-  PULSIFY_INLINE void addResidual() {
-    forEachSum([&](Floats& sum, int r, int v) { sum += load(columnsOf(3, r) + v * kVectorBytes); });
+  PULSIFY_INLINE void addResidual(const Offsets* rows) {
+    const std::byte* residual = operands_.residual + columnBytes_;
+    forEachSum([&](Floats& sum, int r, int v) { sum += load(residual + offsetOf(rows[r], 3) + v * kVectorBytes); });
   }
 
   PULSIFY_INLINE void activate() {
-    const Product& job = operands_.job;
-    if (job.residual == Residual::Before) addResidual();
-    if (operands_.leaks)
-      forEachSum([&](Floats& sum, int, int v) { sum = leaky(sum, load(headOf(v).slope + laneOf(v))); });
-    if (operands_.clamps) forEachSum([&](Floats& sum, int, int) { sum = clamp(sum, splat(job.low), splat(job.high)); });
-    if (job.residual == Residual::After) addResidual();
+    if (operands_.leaks) {
+      forEachSum([&](Floats& sum, int, int v) {
+        sum = madd(lesser(sum, Floats{}), load(headOf(v).slope + laneOf(v)), greater(sum, Floats{}));
+      });
+    }
+    if (operands_.clamps) {
+      forEachSum([&](Floats& sum, int, int) { sum = clamp(sum, splat(operands_.low), splat(operands_.high)); });
+    }
   }
 
-  /// Only the last vector can be short.
-  PULSIFY_INLINE void write() {
-    const int32_t lastLanes = operands_.job.columns - panel_ * kPanelColumns - (Vectors - 1) * kLanes;
+  PULSIFY_INLINE void write(const Offsets* rows) {
     std::byte* to[Rows];
-    unroll<Rows>([&](int r) { to[r] = columnsOf(0, r); });
-    unroll<Rows, Vectors - 1>([&](int r, int v) { store(to[r] + v * kVectorBytes, sums_[r][v]); });
-    unroll<Rows>([&](int r) { storeFirst(to[r] + (Vectors - 1) * kVectorBytes, sums_[r][Vectors - 1], lastLanes); });
+    unroll<Rows>([&](int r) { to[r] = operands_.result + columnBytes_ + offsetOf(rows[r], 0); });
+    forEachSum(
+        [&](Floats sum, int r, int v) { storeFirst(to[r] + v * kVectorBytes, sum, v < kLast ? kLanes : lastLanes_); });
   }
 
   const Operands& operands_;
-  int panel_;
-  const Offsets* rows_;
+  const std::byte *heads_, *b_;
+  const int32_t *firstTap_, *endTap_;
+  int32_t columnBytes_, lastLanes_;
   Floats sums_[Rows][Vectors];
 };
 
-/// Covers the columns from vector `first` on with tiles of `Vectors`, and what is left with narrower ones.
-template <ProductMode Mode, int Rows, int Vectors>
-PULSIFY_INLINE void coverColumns(const Operands& operands, RowList rows, uint32_t first = 0) {
-  const uint32_t end = static_cast<uint32_t>(operands.job.columns + kLanes - 1) / kLanes;
-  for (; first + Vectors <= end; first += Vectors)
-    Tile<Mode, Rows, Vectors>::run(operands, first / kPanelVectors, rows);
-  if constexpr (Vectors > 1) coverColumns<Mode, Rows, Vectors / 2>(operands, rows, first);
+/// Covers the columns with tiles of each width in turn.
+template <ProductMode Mode, int Rows, int Vectors, int... Narrower>
+PULSIFY_INLINE void coverColumns(const Operands& operands, RowList rows, int32_t column) {
+  using Widest = Tile<Mode, Rows, Vectors>;
+  if (Widest::fits(operands, column)) column = Widest::cover(operands, rows, column);
+  if constexpr (sizeof...(Narrower) > 0) coverColumns<Mode, Rows, Narrower...>(operands, rows, column);
 }
 
-/// Covers the rows with tiles of `Rows`, and what is left with shorter and wider ones.
-template <ProductMode Mode, int Rows, int Vectors>
-PULSIFY_INLINE void coverRows(const Operands& operands, RowList rows) {
+/// Covers as many of the rows as make whole tiles, and returns the others.
+template <ProductMode Mode, int Rows, int... Vectors>
+PULSIFY_INLINE RowList cover(const Operands& operands, RowList rows) {
   const size_t covered = rows.size() / Rows * Rows;
-  if (covered) coverColumns<Mode, Rows, Vectors>(operands, rows.first(covered));
-  if constexpr (Rows > 1) coverRows<Mode, Rows / 2, Mode == Dot ? 1 : 2 * Vectors>(operands, rows.subspan(covered));
+  if (covered) coverColumns<Mode, Rows, Vectors...>(operands, rows.first(covered), 0);
+  return rows.subspan(covered);
 }
 
-[[gnu::noinline]] void multiplyChunk(const Product& job, const Pointers& pointers, int32_t frames, RowList rows) {
-  const auto taps = static_cast<int32_t>(job.taps.size());
-  const bool packed = job.packed.has_value();
-  const Panel neutral{.endTap = taps};
-  const int32_t panelBytes = panelBytesFor(taps);
-  Operands operands{.job = job,
-                    .headStride = packed ? panelBytes : 0,
-                    .panelStride = packed ? panelBytes : kTapBytes,
-                    .tapStride = packed ? kTapBytes : job.tapStride,
-                    .leaks = packed && job.packed->hasSlope,
-                    .clamps = job.low > -kInfinity || job.high < kInfinity};
-  forEachTurn(job.batches, frames, [&](Offsets at) {
-    unroll<kOperands>([&](int i) { operands.pointers[i] = pointers[i] + at[i]; });
-    operands.heads = packed ? operands.pointers[2] : reinterpret_cast<const std::byte*>(&neutral);
-    if (packed) operands.pointers[2] += sizeof(Panel);
-    switch (job.mode) {
-      case Matrix: return coverRows<Matrix, 4, 2>(operands, rows);
-      case Depthwise: return coverRows<Depthwise, 4, 2>(operands, rows);
-      case Dot: return coverRows<Dot, 4, 1>(operands, rows);
-    }
-  });
+/// The shapes are the largest whose sums and operands all fit in the 15 registers that V8 has on x86.
+PULSIFY_INLINE void multiplyMatrix(ProductMode mode, const Operands& operands, RowList rows) {
+  switch (mode) {
+    case Matrix:
+      rows = cover<Matrix, 4, 2, 1>(operands, rows);
+      rows = cover<Matrix, 2, 4, 2, 1>(operands, rows);
+      cover<Matrix, 1, 6, 4, 2, 1>(operands, rows);
+      break;
+    case Depthwise: cover<Depthwise, 1, 4, 2, 1>(operands, cover<Depthwise, 3, 2, 1>(operands, rows)); break;
+    case Dot: cover<Dot, 1, 1>(operands, cover<Dot, 4, 1>(operands, rows)); break;
+  }
 }
 
 /// Fills a zeroed panel from the columns at `first`, and returns the number of weights that a tile will not skip.
@@ -203,16 +209,31 @@ PackedWeights packWeights(ProductMode mode, const DenseWeights& weights) {
 }
 
 void multiply(const Product& job, const Pointers& pointers, int32_t frames) {
-  std::array<Offsets, kChunkRows> chunk;
-  size_t count = 0;
-  forEachTurn(job.rows, frames, [&](Offsets at) {
-    if (count == kChunkRows) [[unlikely]] {
-      multiplyChunk(job, pointers, frames, chunk);
-      count = 0;
-    }
-    chunk[count++] = at;
+  const auto taps = static_cast<int32_t>(job.taps.size());
+  const bool packed = job.packed.has_value();
+  const Panel neutral{.endTap = taps};
+  const int32_t panelBytes = panelBytesFor(taps);
+  Operands operands{.taps = job.taps.data(),
+                    .columns = job.columns,
+                    .headStride = packed ? panelBytes : 0,
+                    .panelStride = packed ? panelBytes : kTapBytes,
+                    .tapStride = packed ? kTapBytes : job.tapStride,
+                    .low = job.low,
+                    .high = job.high,
+                    .residualPlace = job.residual,
+                    .leaks = packed && job.packed->hasSlope,
+                    .clamps = job.low > -kInfinity || job.high < kInfinity};
+  forEachChunk<kChunkRows>(job.rows, frames, [&](RowList rows) {
+    forEachTurn(job.batches, frames, [&](Offsets at) {
+      const std::byte* b = pointers[2] + at[2];
+      operands.result = pointers[0] + at[0];
+      operands.a = pointers[1] + at[1];
+      operands.b = packed ? b + sizeof(Panel) : b;
+      operands.heads = packed ? b : reinterpret_cast<const std::byte*>(&neutral);
+      if (job.residual != Residual::None) operands.residual = pointers[3] + at[3];
+      multiplyMatrix(job.mode, operands, rows);
+    });
   });
-  multiplyChunk(job, pointers, frames, {chunk.data(), count});
 }
 
 }  // namespace pulsify::kernels

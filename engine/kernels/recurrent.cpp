@@ -59,7 +59,6 @@ PULSIFY_INLINE void tile(const Step& step, int32_t row, int32_t block) {
     });
   });
   weights += kVectorBytes;
-#pragma clang loop unroll(disable)
   for (int32_t k = 0, end = step.hidden * kFloatBytes; k != end; k += kFloatBytes, weights += kGates * kVectorBytes) {
     unroll<Rows, Blocks>([&](int r, int b) {
       unroll<kGates>([&](int g) {
@@ -81,9 +80,12 @@ PULSIFY_INLINE void runStep(const Step& step, int32_t batch) {
     for (int32_t row = 0; row < paired; row += 2) tile<Kind, 2, 1>(step, row, block);
   }
   if (paired == batch) return;
+  // Two blocks of an LSTM, with their weights, would not fit in the registers that V8 has on x86.
   int32_t block = 0;
-  for (; block + 2 <= blocks; block += 2) tile<Kind, 1, 2>(step, paired, block);
-  if (block < blocks) tile<Kind, 1, 1>(step, paired, block);
+  if constexpr (Kind == Cell::Gru) {
+    for (; block + 2 <= blocks; block += 2) tile<Kind, 1, 2>(step, paired, block);
+  }
+  for (; block < blocks; block++) tile<Kind, 1, 1>(step, paired, block);
 }
 
 /// The last step's result becomes the state.
@@ -132,7 +134,6 @@ Bytes packRecurrent(Cell cell, int directions, int hidden, std::span<const float
       if (!bias.empty()) lane[0] = bias[d * hidden + unit];
       for (int gate = 0; gate < gates; gate++) {
         const float* row = &weights[((d * gates + gate) * hidden + unit) * hidden];
-#pragma clang loop unroll(disable) vectorize(disable)
         for (int k = 0; k < hidden; k++)
           lane[(1 + k * gates + gate) * kLanes] = std::abs(row[k]) < kLeastNormal ? 0 : row[k];
       }

@@ -13,7 +13,8 @@ namespace pulsify::kernels {
 Bytes packRecurrent(Cell cell, int directions, int hidden, std::span<const float> weights, std::span<const float> bias);
 
 /// Operand 0 is the hidden state at each step, and 1 the gates' inputs. Operands 2 and 3 are the hidden and the cell
-/// state, which are updated in place. Each is contiguous along its hidden or gate axis.
+/// state, which are updated in place. Each is contiguous along its hidden or gate axis. A step reads operand 0 of the
+/// step before it, so operand 0 has room for every step and overlaps no other.
 struct Recurrence {
   Cell cell;
   int32_t hidden;

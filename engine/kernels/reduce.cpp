@@ -56,7 +56,6 @@ PULSIFY_INLINE void foldRun(Total& total, const std::byte* from, int32_t count) 
   while (count >= 2 * kLanes) {
     Floats even = Total::identity(), odd = even;
     const int32_t block = std::min(count & -(2 * kLanes), kShortSum * 2 * kLanes);
-#pragma clang loop unroll(disable)
     for (const std::byte* end = from + block * kFloatBytes; from != end; from += 2 * kVectorBytes) {
       even = Total::combine(even, load(from));
       odd = Total::combine(odd, load(from + kVectorBytes));
@@ -226,12 +225,10 @@ template <class T>
 
 void reduce(const Reducing& job, const Pointers& pointers, int32_t frames) {
   int64_t count = 1;
-#pragma clang loop unroll(disable) vectorize(disable)
   for (const Loop& loop : job.reduced) count *= loop.count;
   if (job.type == Type::Float32 && count) {
     const bool contiguous = job.reduced[0].strides[1] == kFloatBytes;
-    if (job.reduction == Sum) return reduceFloats<Sums>(job, pointers, frames, 1);
-    if (job.reduction == Mean) return reduceFloats<Sums>(job, pointers, frames, 1. / count);
+    if (job.reduction <= Mean) return reduceFloats<Sums>(job, pointers, frames, job.reduction == Mean ? 1. / count : 1);
     if (job.reduction == Min) return reduceFloats<Minima>(job, pointers, frames, 1);
     if (job.reduction == Max) return reduceFloats<Maxima>(job, pointers, frames, 1);
     if (job.reduction == ArgMin && contiguous) return findExtremes<Minima>(job, pointers, frames);

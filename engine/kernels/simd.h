@@ -59,14 +59,14 @@ PULSIFY_INLINE Doubles splat(double x) { return Doubles{x, x}; }
 PULSIFY_INLINE Words splat(int32_t x) { return Words{x, x, x, x}; }
 PULSIFY_INLINE Floats loadSplat(const void* from) { return splat(load<float>(from)); }
 
-/// Neither const nor removable, so that the compiler cannot turn a load of it into a literal.
+/// Weak, so that the compiler cannot know the value and turn a load of it into a literal.
 template <auto Value>
-[[gnu::used]] inline auto storedConstant = Value;
+[[gnu::weak]] extern const auto kStored = Value;
 
 /// `Value` in every lane. V8 rebuilds a vector literal at each use, in up to four instructions; this is one load.
 template <auto Value>
 PULSIFY_INLINE auto constant() {
-  return splat(storedConstant<Value>);
+  return splat(kStored<Value>);
 }
 
 // Single instructions. `lesser` and `greater` give `a` when either operand is NaN.

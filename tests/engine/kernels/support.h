@@ -7,6 +7,7 @@
 #include <cstring>
 #include <functional>
 #include <span>
+#include <utility>
 
 #include "engine/base/bytes.h"
 #include "engine/base/type.h"
