@@ -38,10 +38,9 @@ std::optional<Value> asView(Value x, int axis, Value indices) {
     slopes.push_back(static_cast<int64_t>(affine->slopes[i]));
   }
   const auto start = static_cast<int64_t>(affine->offset);
-  if (counts.empty()) return select(x, axis, start);
   if (counts.size() == 1 && slopes[0] < 0 && x.dims()[axis].isConstant())
     return x.builder->add(op::Slice{axis, start, counts[0], slopes[0]}, {x});
-  if (counts.size() > 2 || std::ranges::min(slopes) <= 0) return {};
+  if (counts.empty() || counts.size() > 2 || std::ranges::min(slopes) <= 0) return {};
   Dim end = start + 1;
   for (size_t i = 0; i < counts.size(); i++) end = end + (counts[i] - 1) * slopes[i];
   if (counts.size() == 1) return slice(x, axis, start, max(end, 0), slopes[0]);
@@ -59,6 +58,8 @@ Value gather(Value x, int64_t axis, Value indices) {
   indices = checked(indices, x.dims()[at]);
   Dims dims = x.dims();
   dims.insert(dims.erase(dims.begin() + at), indices.dims().begin(), indices.dims().end());
+  if (indices.constant() && indices.constant()->size() == 1)
+    return reshape(select(x, at, indices.constant()->integer(0)), dims);
   if (const std::optional<Value> view = asView(x, at, indices)) return reshape(*view, dims);
 
   // The indices keep their axes, with the gathered one last among them, so that time may lie on any.

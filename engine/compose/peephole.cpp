@@ -58,9 +58,22 @@ Simpler simplify(op::Slice op, const Value operand) {
   return x;
 }
 
+/// Whether `x` is one frame that was picked from a stream and given its time axis back, as x[:, 0].unsqueeze(1) is.
+bool isPickedFrame(Value x, int axis) {
+  if (!x.node().as<op::Reshape>() || timeAxesOf(x.operand(0).dims()) != Axes{axis}) return false;
+  Dims dims = x.operand(0).dims();
+  dims[axis] = 1;
+  return dims == x.dims();
+}
+
 Simpler simplify(const op::Concat& op, Values parts) {
   const Value first = parts[0], last = parts.back();
   if (parts.size() == 1) return first;
+  if (const auto picked = std::ranges::find_if(parts, [&](Value part) { return isPickedFrame(part, op.axis); });
+      picked != parts.end()) {
+    *picked = picked->operand(0);
+    return first.builder->add(op, parts);
+  }
   if (std::erase_if(parts, [&](Value part) { return part.dims()[op.axis] == 0; }))
     return parts.empty() ? first : first.builder->add(op, parts);
   // Filling a stream up to a multiple of some length.

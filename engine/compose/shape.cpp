@@ -153,13 +153,18 @@ Value slice(Value x, int64_t axis, const Dim& start, const Dim& end, int64_t ste
   }
   first = min(first, step > 0 ? Dim(INT64_MAX / 2) : length - 1);
   const Dim distance = step > 0 ? min(last, length) - first : first - min(max(last, -1), length);
-  const Dim count = max(ceilDiv(distance, std::abs(step)), 0);
+  Dim count = max(ceilDiv(distance, std::abs(step)), 0);
+  // The head of a padded stream is always there, but it is still a stream, so its length must depend on T.
+  if (count.isConstant() && !length.isConstant()) count = count * min(Dim::time(), 1);
   return add(op::Slice{x.axis(axis), count == 0 ? 0 : first, count, count == 1 ? 1 : step}, x);
 }
 
 Value select(Value x, int64_t axis, int64_t index) {
-  check(x.dim(axis).isConstant(), Code::NotStreamable,
-        "it picks one frame out of the whole input. Return every frame, and pick from the stream's output");
+  if (!x.dim(axis).isConstant()) {
+    Dims dims = x.dims();
+    dims.erase(dims.begin() + x.axis(axis));
+    return add(op::Reshape{std::move(dims)}, slice(x, axis, index, index == -1 ? INT64_MAX : checkedAdd(index, 1)));
+  }
   const int64_t length = x.extent(axis);
   check(index >= -length && index < length, Code::InvalidInput, "index {} is out of range for an axis of {}", index,
         length);

@@ -104,7 +104,9 @@ Dim Dim::of(Term term) {
 Dim Dim::time() { return of({.kind = Term::Kind::Time, .range = {0, INFINITY}, .trend = Trend{.step = 1}}); }
 
 int64_t Dim::value() const {
-  check(!term_, Code::NotStreamable, "it needs a fixed size where it has {}, which depends on the input's length T",
+  check(!term_, Code::NotStreamable,
+        "it needs a fixed size where it has {}, which depends on the input's length T. It would stream on frames of a "
+        "fixed window",
         *this);
   return offset_;
 }

@@ -67,18 +67,24 @@ Lowered lowerAlong(const Frontend& file, const StreamOptions& options, const Rea
 Reading onlyReading(const Frontend& file, const StreamOptions& options) {
   std::vector<Reading> readings = readingsOf(file, options);
   if (readings.size() == 1) return readings[0];
-  const Reading last = readings.back();
+  const std::vector<Reading> all = readings;
+  std::optional<Error> misfit;
   std::erase_if(readings, [&](const Reading& reading) {
     try {
       lowerAlong(file, options, reading);
       return false;
-    } catch (const Error&) {
+    } catch (const Error& error) {
+      misfit = error;
       return true;
     }
   });
   check(readings.size() <= 1, Code::InvalidInput,
         "time could lie on any of the axes {}, one for each input. Name it in `axis`", readings);
-  return readings.empty() ? last : readings[0];
+  if (!readings.empty()) return readings[0];
+  misfit->message += text(
+      ". Time was tried on the axes {}, with other open dims as 1. Name it in `axis`, and fix the others in `dims`",
+      all);
+  throw Error(*std::move(misfit));
 }
 
 std::shared_ptr<Stream> streamOf(Lowered lowered, const StreamOptions& options) {

@@ -50,7 +50,9 @@ std::optional<Square> Square::operand(int index) const {
   if (node.as<op::Reshape>()) return beforeReshape(*this);
   if (const auto* turn = node.as<op::Transpose>()) return Square{same.value, turn->order[query], turn->order[key]};
   if (node.outputCount > 1 || node.as<op::Window>() || same.value.rank() != value.rank()) return {};
-  const auto carries = [&](int axis) { return carriesAxis(value.builder->graph(), node, index, axis); };
+  const auto carries = [&](int axis) {
+    return carriesAxis(value.builder->graph(), node, index, axis) || (node.as<op::Gather>() && !same.hasTime(axis));
+  };
   const int timeAxes = int{same.hasTime(query)} + int{same.hasTime(key)};
   const bool holds = carries(query) && (carries(key) || node.as<op::Softmax>());
   return holds && sizeOf(timeAxesOf(same.value.dims())) == timeAxes ? std::optional(same) : std::nullopt;

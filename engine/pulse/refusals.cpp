@@ -24,6 +24,8 @@ constexpr Reason kBackward =
 constexpr Reason kFromTheEnd =
     "where it starts depends on the length of the whole input. A fixed offset from the start, and fixed pads in place "
     "of SAME padding with a stride, would stream";
+constexpr Reason kPicked =
+    "it picks one frame out of the whole input. Return every frame, and pick from the stream's output";
 constexpr Reason kRetracts =
     "a longer input makes its result shorter, so no frame of it is ever certain. Cut a fixed number of frames";
 constexpr Reason kLengthAsData =
@@ -36,7 +38,7 @@ constexpr Reason kJoinedAfter =
     "stream; Pad can repeat or reflect its end";
 constexpr Reason kMixed =
     "it has time inside another axis, where frames are not in the order in which they arrive. Keep time an axis of its "
-    "own, or take the axes apart again before anything looks along it";
+    "own (a Transpose moves it, a Reshape does not), or take the axes apart again before anything looks along it";
 constexpr Reason kFirstState =
     "its first state is computed from an input. Give that input in `constants`, or start from a constant";
 constexpr Reason kLastState =
@@ -62,6 +64,7 @@ class Examiner {
       if (axis >= 0 && !carriesAxis(graph_, node, i, axis))
         if (const Reason reason = alongTime(node, axis)) return reason;
     }
+    if (streamed && node.isView() && timeAxes(node.output) == 0) return kPicked;
     if (!interleaves_[node.output]) return kMixed;
     if (const auto* slice = node.as<op::Slice>(); slice && !slice->start.isConstant()) return kFromTheEnd;
     const bool makesTime = !streamed && timeAxes(node.output) > 0 && !node.inputs.empty();
@@ -81,6 +84,7 @@ class Examiner {
     if (node.as<op::Window>() || node.as<op::Reshape>() || node.as<op::Accumulate>()) return nullptr;
     if (const auto* slice = node.as<op::Slice>()) {
       if (slice->step < 0) return kBackward;
+      if (!slice->start.isConstant() && slice->length.eventually() == 1) return kPicked;
       return !slice->start.isConstant() ? kFromTheEnd : neverShrinks(slice->length) ? nullptr : kRetracts;
     }
     if (const auto* pad = node.as<op::Pad>()) {

@@ -87,7 +87,12 @@ const RULES = {
     ['with a batch of three', [3, 3, 'T'], (g, x) => conv(g, x, 3, 5, [3], { pads: [1, 1] })],
   ],
   pools: [
-    ['MaxPool, strided and dilated', SERIES, pool('MaxPool', 3, { strides: [2], dilations: [2], pads: [1, 1] })],
+    [
+      'MaxPool, strided and dilated',
+      SERIES,
+      pool('MaxPool', 3, { strides: [2], dilations: [2], pads: [1, 1] }),
+      { shortest: 3 },
+    ],
     ['MaxPool, ceil_mode', SERIES, pool('MaxPool', 3, { strides: [3], ceil_mode: 1 }), { shortest: 3 }],
     [
       'MaxPool, two dimensions',
@@ -232,6 +237,21 @@ const RULES = {
     ],
   ],
   Concat: [
+    [
+      'of the first frame, picked by index',
+      AUDIO,
+      (g, x) =>
+        g.Concat(
+          g.Unsqueeze(g.Gather(x, 0n, { axis: 1 }), [1]),
+          g.Sub(g.Slice(x, [1], [END], [1]), g.Slice(x, [0], [-1], [1])),
+          { axis: 1 },
+        ),
+    ],
+    [
+      'of the head of a padded stream',
+      SERIES,
+      (g, x) => g.Concat(g.Neg(g.Slice(conv(g, x, 3, 3, [1], { pads: [2, 0] }), [0], [2], [2])), x, { axis: 2 }),
+    ],
     [
       'of constants on both sides',
       SERIES,

@@ -110,7 +110,7 @@ const STREAMS = [
     0,
     operator((g, x) => g.Where(g.Less(offsets(g, x), 5n), 0, -Infinity), { is_causal: 1 }),
   ],
-  ['the Attention operator with a soft cap', 0, operator(band(4, 0), { softcap: 1.5, scale: 0.8 })],
+  ['a mask after a soft cap', 0, masked((g, x, scores) => g.Where(band(4, 0)(g, x), g.Mul(g.Tanh(scores), 1.5), -1e4))],
   [
     'Einsum, with the keys’ axis first',
     1,

@@ -79,8 +79,13 @@ describe('pulsify', () => {
     await expectStreams(bytes);
   });
 
-  test('with no options, asks for the axis where two would do', async () => {
-    const model = await loadModel(onnxModel((g) => ({ y: conv(g, g.input('x', [1, 1, 'a', 'b']), 1, 2, [3, 3]) })));
+  test.each([
+    ['two would do', [1, 1, 1, 1]],
+    ['the other needs a size', [0, 0, 0, 0]],
+  ])('with no options, asks for the axis where %s', async (_, pads) => {
+    const model = await loadModel(
+      onnxModel((g) => ({ y: conv(g, g.input('x', [1, 1, 'rows', 'columns']), 1, 2, [3, 3], { pads }) })),
+    );
     expect(() => model.pulsify()).toThrow(failure(/axis/));
   });
 

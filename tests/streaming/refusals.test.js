@@ -94,7 +94,7 @@ const REFUSALS = [
   [
     'Concat',
     'of two streams in time',
-    /bounded|fixed|another axis/i,
+    /only constants may follow/i,
     (g, x) => g.Concat(x, g.Neg(x), { axis: 2, ...culprit }),
   ],
   ['Reshape', 'that puts time inside another axis', /transpose/i, (g, x) => g.Reshape(x, [1, -1, 4], culprit)],
@@ -119,7 +119,7 @@ const REFUSALS = [
   [
     'If',
     'on the length',
-    /constant|fixed/i,
+    /running count/i,
     (g, x) => {
       const [then_branch, else_branch] = ['Neg', 'Abs'].map((op) => g.subgraph((branch) => ({ [op]: branch[op](x) })));
       return g.If(g.Equal(g.Mod(lengthOf(g, x, 2), 2n), 0n), { then_branch, else_branch, ...culprit });

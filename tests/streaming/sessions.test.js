@@ -102,10 +102,10 @@ describe('write and read', () => {
       session.write(inputs.x.data.subarray(at, at + 20));
       for (let count; (count = session.read('features', into)) > 0;) frames.push(tensor([count, 3], into));
     }
-    const ready = sliceTensor(expected.features, 2, 0, 49).data;
+    const ready = sliceTensor(expected.features, 2, 0, 48).data;
     expectClose(
       concatTensors(frames, 0),
-      tensor([49, 3], (index) => ready[(index % 3) * 49 + Math.floor(index / 3)]),
+      tensor([48, 3], (index) => ready[(index % 3) * 48 + Math.floor(index / 3)]),
     );
   });
 

@@ -97,5 +97,6 @@ export function buildGraph({ kind, seed, steps }) {
       ...states.map(({ name, next }) => [`${name}_out`, next]),
     ]);
   };
-  return Object.assign(graph, { bytes: onnxModel(build, { seed }) });
+  // Before opset 22, ONNX infers another shape for `ceil_mode` than the reference computes.
+  return Object.assign(graph, { bytes: onnxModel(build, { seed, opset: 22 }) });
 }
