@@ -6,6 +6,7 @@
 
 #include "engine/kernels/product.h"
 #include "engine/ops/rules.h"
+#include "engine/ops/slide.h"
 
 namespace pulsify::rules {
 namespace {
@@ -209,27 +210,34 @@ class ProductPlanner {
     job_.taps = std::move(vectors);
   }
 
-  void packWeights() {
+  /// What `pack` makes of the constant operands. `how` tells what else than their order decides that.
+  template <class T>
+  std::shared_ptr<const T> packed(Ints how, const std::function<T(const kernels::DenseWeights&)>& pack) const {
     const Axes batches = batchAxes();
     const Order order = endingIn(b_.rank(), {batches, roles_.summed, columns_});
-    Dims perColumn = b_.dims;
-    for (const int axis : op_.axes) perColumn[axis] = 1;
-    std::vector<View> sources{b_};
-    for (int i = 0; i < op_.bias + op_.slope; i++) sources.push_back(site_.operand(2 + i).broadcast(perColumn));
     const int32_t run = job_.mode == ProductMode::Dot ? runOf(a_, roles_.summed) : 0;
-    Ints how{static_cast<int>(job_.mode), job_.columns, run, op_.bias, sizeOf(batches)};
+    how.insert(how.end(), {static_cast<int>(job_.mode), job_.columns, run, op_.bias, sizeOf(batches)});
     for (const int axis : order)
       if (b_.dims[axis] != 1) how.push_back(axis);
-
-    job_.packed = *planner_.packed<kernels::PackedWeights>(sources, how, [&] {
-      const Tensor dense = planner_.contents(b_, order), values = run ? overlapped(dense, run) : dense;
-      const Tensor bias = op_.bias ? planner_.contents(sources[1], order) : Tensor();
-      const Tensor slope = op_.slope ? planner_.contents(sources.back(), order) : Tensor();
+    return planner_.packed<T>(constants_, how, [&] {
+      const Tensor dense = planner_.contents(constants_[0], order), values = run ? overlapped(dense, run) : dense;
+      const Tensor bias = op_.bias ? planner_.contents(constants_[1], order) : Tensor();
+      const Tensor slope = op_.slope ? planner_.contents(constants_.back(), order) : Tensor();
       const auto matrices = static_cast<int>(lengthOf(batches, b_.dims));
-      return kernels::packWeights(job_.mode, {matrices, values.size() / matrices / job_.columns, job_.columns,
-                                              values.as<float>(), bias.as<float>(), slope.as<float>()});
+      return pack({matrices, values.size() / matrices / job_.columns, job_.columns, values.as<float>(),
+                   bias.as<float>(), slope.as<float>()});
     });
+  }
 
+  void packWeights() {
+    Dims perColumn = b_.dims;
+    for (const int axis : op_.axes) perColumn[axis] = 1;
+    constants_ = {b_};
+    for (int i = 0; i < op_.bias + op_.slope; i++) constants_.push_back(site_.operand(2 + i).broadcast(perColumn));
+    job_.packed =
+        *packed<kernels::PackedWeights>({}, [&](const auto& dense) { return kernels::packWeights(job_.mode, dense); });
+
+    const Axes batches = batchAxes();
     const Bytes& bytes = job_.packed->bytes;
     b_.at = planner_.constant(Tensor(Type::Uint8, {sizeOf(bytes)}, bytes)).at;
     int64_t stride = job_.packed->matrixBytes;
@@ -250,9 +258,27 @@ class ProductPlanner {
     const double multiplies = static_cast<double>(volumeOf(result_.dims).at(1)) *
                               static_cast<double>(lengthOf(roles_.summed, a_.dims)) *
                               (job_.packed ? job_.packed->density : 1);
-    const char* name = kNames[static_cast<int>(job_.mode)];
-    planner_.emit(name, views, [job = std::move(job_)](const Call& call) { multiply(job, call.operands, call.frames); })
+    // A filter bank over one channel does not slide: silence must stay exactly zero for the logarithm or the norm after
+    // it.
+    const bool maySlide = job_.packed && roles_.summed.size() > 1;
+    const std::optional<kernels::Slide> slide = maySlide ? findSlide(job_, planner_.capacity()) : std::nullopt;
+    (slide ? emitSliding(*slide, views) : emitStep(kNames[static_cast<int>(job_.mode)], views, std::move(job_)))
         .multiplies = multiplies;
+  }
+
+  Step& emitSliding(const kernels::Slide& slide, std::vector<View> views) {
+    Ints how(slide.filters.begin(), slide.filters.end());
+    how.push_back(slide.taps);
+    const auto weights =
+        packed<kernels::SlidingWeights>(how, [&](const auto& dense) { return packSliding(slide, dense); });
+    kernels::SlidingProduct job(std::move(job_), slide, *weights);
+    views[2] = planner_.scratch({Type::Uint8, {job.scratchBytes()}}, {0});
+    return emitStep("sliding product", views, std::move(job));
+  }
+
+  Step& emitStep(const char* name, const std::vector<View>& views, auto job) {
+    return planner_.emit(name, views,
+                         [job = std::move(job)](const Call& call) { multiply(job, call.operands, call.frames); });
   }
 
   const op::Contract& op_;
@@ -262,6 +288,7 @@ class ProductPlanner {
   Roles roles_;
   int laneAxis_ = -1;
   Axes columns_;
+  std::vector<View> constants_;  ///< The weights, then the bias and the slope.
   kernels::Product job_;
 };
 

@@ -1,6 +1,6 @@
 // Weights in the form that their kernels read, kept so that the plans of one graph for other lengths share them.
 //
-// Such plans ask for the same things in the same order, so the n-th request is compared with the n-th of the last plan.
+// Such plans ask for nearly the same things in the same order, so a search starts behind the last entry that was found.
 #pragma once
 
 #include <functional>
@@ -12,24 +12,19 @@ namespace pulsify {
 
 class Packings {
  public:
-  /// Call before each plan.
-  void rewind() { next_ = 0; }
+  /// Call before each plan. It drops what the last few plans have not asked for.
+  void rewind();
 
   /// What `pack` makes of `sources`, which is all told by `how`.
   std::shared_ptr<const void> find(std::vector<Tensor> sources, Ints how,
-                                   const std::function<std::shared_ptr<const void>()>& pack) {
-    if (next_ == entries_.size()) entries_.emplace_back();
-    for (const Tensor& source : sources) how.push_back(reinterpret_cast<intptr_t>(source.bytes().data()));
-    if (Entry& entry = entries_[next_]; !entry.packed || entry.how != how)
-      entry = {std::move(sources), std::move(how), pack()};
-    return entries_[next_++].packed;
-  }
+                                   const std::function<std::shared_ptr<const void>()>& pack);
 
  private:
   struct Entry {
     std::vector<Tensor> sources;  ///< Kept, so that their addresses stand for them.
     Ints how;
     std::shared_ptr<const void> packed;
+    int idlePlans = 0;
   };
 
   std::vector<Entry> entries_;
