@@ -41,7 +41,7 @@ precompile_standard_library(engine)
 # But for these, which every push goes through.
 set_source_files_properties(
   engine/plan/plan.cpp engine/runtime/session.cpp engine/runtime/stages.cpp engine/runtime/state.cpp
-  PROPERTIES COMPILE_OPTIONS ${for_speed} SKIP_PRECOMPILE_HEADERS ON)
+  PROPERTIES COMPILE_OPTIONS "${for_speed}" SKIP_PRECOMPILE_HEADERS ON)
 
 add_library(kernels-simd OBJECT ${kernel_sources})
 target_compile_options(kernels-simd PRIVATE ${for_speed})
