@@ -70,12 +70,11 @@ function timePushes(pulsed: PulsedModel, frames: number, seconds: number): Float
 
 /** The multiplications a microsecond that this machine reaches at best: on a product of matrices that stay in its cache. */
 async function measurePeak(): Promise<number> {
-  const [rows, size] = [64, 128];
+  const [rows, size] = [64, 256];
   const weights = tensorOf('float32', [size, size], Float32Array.from({ length: size * size }, seededRandom()));
   const model = await pipeline((p) => ({ y: p.op('MatMul', [p.input('x', { dims: ['T', size] }), weights]) }));
-  const pulsed = model.pulsify({ pulse: rows });
-  const times = Array.from({ length: 20 }, () => sum(pulsed.profile(rows, 100), 'microseconds'));
-  return (rows * size * size) / Math.min(...times);
+  const [fastest] = timePushes(model.pulsify({ pulse: rows }), rows, 0.1);
+  return (rows * size * size) / fastest;
 }
 
 const sum = (entries: ProfileEntry[], field: 'microseconds' | 'multiplies') =>

@@ -3,7 +3,7 @@ import type { PulsedModel, StreamInput, StreamOutput, ValueInfo } from '../core/
 import { openStream } from '../streams/open.js';
 import type { ModelFlags } from './flags.js';
 import { openSubject, stateOf, takesSamples, type Subject } from './model.js';
-import { columns, counted, figure, print, printJson } from './terminal.js';
+import { columns, counted, explain, figure, print, printJson } from './terminal.js';
 
 interface Stream {
   streams: true;
@@ -44,7 +44,7 @@ function examine(subject: Subject): Stream | Refusal {
     // Wrong flags are the caller's mistake, and no fact about the model.
     if (error.code !== 'NOT_STREAMABLE' && Object.values(subject.options).some((value) => value !== undefined))
       throw error;
-    return { streams: false, code: error.code, message: error.message, blame: error.blame ?? [] };
+    return { streams: false, code: error.code, message: explain(error), blame: error.blame ?? [] };
   }
 }
 

@@ -59,7 +59,7 @@ async function runPipe(model: Model, files: string[], options: BatchOptions): Pr
   if (files.length > 1) throw invalid('Standard input or output (-) takes one recording, and no other files.');
   const toFile = output !== STANDARD_STREAM;
   if (toFile && !needsWriting(options)) return;
-  if (!toFile && input === STANDARD_STREAM && process.stdin.isTTY) throw invalid('Nothing is piped to standard input.');
+  if (input === STANDARD_STREAM && process.stdin.isTTY) throw invalid('Nothing is piped to standard input.');
 
   const processor = new Processor(model, options);
   const wanted = toFile ? wantedFormat(files, output, options.format) : options.format;

@@ -19,11 +19,17 @@ export function note(text: string): void {
   process.stderr.write(`${process.stderr.isTTY ? '\r\x1b[K' : ''}${printable(text)}\n`);
 }
 
+/** An error's message for someone at the command line: the library's options become the flags of the same name. */
+export function explain({ code, op, message }: PulsifyError): string {
+  const text = message.replace(/`(axis|state|stepwise|dims|constants|controls|inputs|outputs|pulse|models)`/g, '--$1');
+  return code === 'INVALID_INPUT' && op ? `${text} (open dims count as 1, unless --dims gives them)` : text;
+}
+
 /** Says what went wrong, and makes the command fail. Only a fault of our own is shown with its stack. */
 export function reportError(error: unknown): void {
   note(
     error instanceof PulsifyError
-      ? `pulsify: ${error.code}: ${error.message}`
+      ? `pulsify: ${error.code}: ${explain(error)}`
       : `pulsify: ${(error as Error).stack ?? String(error)}`,
   );
   process.exitCode = 1;

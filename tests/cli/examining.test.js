@@ -23,6 +23,14 @@ describe('inspect', () => {
     expect(stream).toMatchObject({ streams: true, state: { state: 'state_out' }, inputs: [{ name: 'x' }] });
   });
 
+  test('says which flags a model lacks', async () => {
+    const { stdout } = await on(
+      'inspect',
+      onnxModel((g) => ({ y: g.Relu(g.input('x', [4, 4])) })),
+    );
+    expect(stdout).toMatch(/Does not stream as it is given\n.*--axis/);
+  });
+
   test('names every node to blame, in text that cannot steer the terminal', async () => {
     const model = onnxModel((g) => {
       const x = g.input('x', [1, 'T']);

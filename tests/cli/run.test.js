@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
@@ -75,6 +76,31 @@ test('Ctrl-C leaves no file behind', async () => {
   while (child.exitCode === null && !(existsSync(at('out')) && at.list('out').length > 0)) await setTimeout(20);
   child.kill('SIGINT');
   expect([(await done).status, at.list('out')]).toEqual([130, []]);
+});
+
+test('a write that fails, as on a full disk, leaves no file behind', () => {
+  const args = [
+    'run',
+    at.write('model.onnx', filterModel),
+    '--rate',
+    '16000',
+    fixture('s16.flac'),
+    '-o',
+    at('out.wav'),
+  ];
+  const { status, stderr } = spawnSync('sh', [
+    '-c',
+    'ulimit -f 8 && exec "$@"',
+    'sh',
+    process.execPath,
+    COMMAND,
+    ...args,
+  ]);
+  expect([status, String(stderr), at.list()]).toEqual([
+    1,
+    expect.stringMatching(/IO: Cannot write .*out\.wav/),
+    ['model.onnx'],
+  ]);
 });
 
 test('MODEL may be a module that exports a pipeline', async () => {
