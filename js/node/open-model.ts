@@ -10,6 +10,8 @@ export interface OpenModelOptions extends LoadOptions {
   models?: string;
 }
 
+export const isModule = (name: string): boolean => /\.[cm]?js$/i.test(name);
+
 const isModel = (value: unknown): value is Model => typeof (value as Model | undefined)?.pulsify === 'function';
 
 async function importModel(path: string): Promise<Model> {
@@ -32,7 +34,7 @@ async function importModel(path: string): Promise<Model> {
 
 /** Loads what the command calls MODEL: a recipe by its name, a JS module that exports a pipeline, or a model file. */
 export async function openModel(name: string, options: OpenModelOptions = {}): Promise<Model> {
-  if (/\.[cm]?js$/i.test(name)) return importModel(name);
+  if (isModule(name)) return importModel(name);
   if (/[./\\]/.test(name)) return loadModel(name, options);
   const { isRecipeName, loadRecipe, recipeNames } = await import('../recipes/index.js');
   if (isRecipeName(name)) return loadRecipe(name, options);

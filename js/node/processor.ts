@@ -71,11 +71,11 @@ async function* samplesOf(steps: AsyncIterable<Step>, output: string): AsyncGene
   for await (const { results } of steps) yield results.map((result) => result[output].data as Float32Array);
 }
 
-/** Streams recordings through one model, one at a time. It plans once for each sample rate that it meets. */
+/** Streams recordings through one model. It plans once for each sample rate that it meets. */
 export class Processor {
   readonly #model: Model;
   readonly #options: ProcessOptions;
-  readonly #prepared = new Map<number, Prepared>();
+  readonly #prepared = new Map<number, Promise<Prepared>>();
 
   constructor(model: Model, options: ProcessOptions) {
     this.#model = model;
@@ -124,9 +124,10 @@ export class Processor {
     }
   }
 
-  dispose(): void {
-    for (const { pulsed } of this.#prepared.values()) pulsed.dispose();
-    this.#prepared.clear();
+  async dispose(): Promise<void> {
+    for (const plan of await Promise.allSettled(this.#prepared.values())) {
+      if (plan.status === 'fulfilled') plan.value.pulsed.dispose();
+    }
   }
 
   async #write(sink: Sink, format: OutputFormat, audio: AudioReader, prepared: Prepared): Promise<void> {
@@ -146,9 +147,15 @@ export class Processor {
     await tableWriters[format](sink, table);
   }
 
-  async #prepare(sampleRate: number): Promise<Prepared> {
-    const known = this.#prepared.get(sampleRate);
-    if (known) return known;
+  #prepare(sampleRate: number): Promise<Prepared> {
+    const prepared = this.#prepared.get(sampleRate) ?? this.#plan(sampleRate);
+    this.#prepared.set(sampleRate, prepared);
+    // Another recording may still be using the oldest, so it is left to the garbage collector.
+    if (this.#prepared.size > MOST_RATES) this.#prepared.delete(this.#prepared.keys().next().value!);
+    return prepared;
+  }
+
+  async #plan(sampleRate: number): Promise<Prepared> {
     const { axis, state, stepwise, dims, constants, controls, outputs, pulse = MOST_PUSH_FRAMES } = this.#options;
     const options = { axis, state, stepwise, dims, constants, controls, outputs, pulse };
     const adapted = await adaptAudio(this.#model, { ...options, sampleRate, modelRate: this.#options.sampleRate });
@@ -160,13 +167,6 @@ export class Processor {
     }
     const audio = pulsed.outputs.filter(({ name }) => adapted.audioOutputs.includes(name));
     const others = pulsed.outputs.filter((output) => !audio.includes(output));
-    const prepared = { pulsed, audio, tabled: others.length > 0 ? others : audio };
-    if (this.#prepared.size === MOST_RATES) {
-      const [[oldestRate, oldest]] = this.#prepared;
-      oldest.pulsed.dispose();
-      this.#prepared.delete(oldestRate);
-    }
-    this.#prepared.set(sampleRate, prepared);
-    return prepared;
+    return { pulsed, audio, tabled: others.length > 0 ? others : audio };
   }
 }

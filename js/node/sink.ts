@@ -1,10 +1,10 @@
-import { mkdir, open, rename, rm, stat } from 'node:fs/promises';
+import { mkdir, open, rename, rm, stat, type FileHandle } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Writable } from 'node:stream';
 import { PulsifyError } from '../core/errors.js';
 import { ioError } from './io-error.js';
 
-/** Where a result's bytes go. */
+/** Where a result's bytes go. It keeps the arrays that it is given. */
 export interface Sink {
   write(bytes: Uint8Array): Promise<void>;
   /** Writes over the first bytes. A pipe has no such method. */
@@ -14,6 +14,24 @@ export interface Sink {
 /** A hidden name beside `path`, which no other writer has and no reader takes for a result. */
 export function partialPath(path: string): string {
   return join(dirname(path), `.${crypto.randomUUID()}.partial`);
+}
+
+/** Each write goes on behind the making of the next, and its failure surfaces there. The file ends up closed. */
+async function fillFile(file: FileHandle, fill: (sink: Sink) => Promise<void>): Promise<void> {
+  let writing: Promise<unknown> = Promise.resolve();
+  const behind = async (write: () => Promise<unknown>) => {
+    await writing;
+    (writing = write()).catch(() => undefined);
+  };
+  try {
+    await fill({
+      write: (bytes) => behind(() => file.writeFile(bytes)),
+      rewrite: (header) => behind(() => file.write(header, 0, header.length, 0)),
+    });
+    await writing;
+  } finally {
+    await file.close();
+  }
 }
 
 /** Lets `fill` write a file that appears at `path` whole, or not at all. */
@@ -30,10 +48,7 @@ export async function writeWhole(
     await mkdir(dirname(path), { recursive: true });
     const file = await open(partial, 'wx');
     try {
-      await fill({
-        write: (bytes) => file.writeFile(bytes),
-        rewrite: async (header) => void (await file.write(header, 0, header.length, 0)),
-      }).finally(() => file.close());
+      await fillFile(file, fill);
       await rename(partial, path);
     } catch (error) {
       await rm(partial, { force: true });

@@ -1,7 +1,7 @@
 import { linkSync, readFileSync, symlinkSync } from 'node:fs';
 import { loadModel } from 'pulsify';
-import { processFiles } from 'pulsify/node';
-import { filterModel, fixture, useFolder } from './support.js';
+import { processFiles, readAudio, writeAudio } from 'pulsify/node';
+import { filterModel, fixture, noise, useFolder } from './support.js';
 
 const at = useFolder();
 const wav = readFileSync(fixture('s16le.wav'));
@@ -38,6 +38,17 @@ test('bad files are reported and the rest go on, with the same results from work
     expect(at.list(`out${jobs}`)).toEqual(['a.wav', 'b.wav', 'z.wav']);
   }
   expect(readFileSync(at('out2/b.wav'))).toEqual(readFileSync(at('out1/b.wav')));
+});
+
+test('workers take many files of many rates, and each keeps its own', async () => {
+  const rates = Array.from({ length: 40 }, (_, index) => 8000 + 2000 * (index % 10));
+  for (const [index, sampleRate] of rates.entries())
+    await writeAudio(at(`in/${index}.wav`), { sampleRate, channels: [noise(500 + index)] });
+  expect((await run({ jobs: 2 })).failed).toEqual([]);
+  for (const [index, rate] of rates.entries()) {
+    const { sampleRate, channels } = await readAudio(at(`out/${index}.wav`));
+    expect([sampleRate, channels[0].length]).toEqual([rate, 500 + index]);
+  }
 });
 
 test('an output that exists is refused, skipped or replaced, as asked', async () => {

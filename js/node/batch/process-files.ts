@@ -2,7 +2,7 @@ import { availableParallelism } from 'node:os';
 import { invalid } from '../../core/arguments.js';
 import { PulsifyError } from '../../core/errors.js';
 import type { Model } from '../../core/types.js';
-import { openModel } from '../open-model.js';
+import { isModule, openModel } from '../open-model.js';
 import { Processor, type ProcessOptions } from '../processor.js';
 import { partialPath } from '../sink.js';
 import { planJobs, wantedFormat, type FilePair, type PlanOptions } from './plan.js';
@@ -68,7 +68,7 @@ async function runBatch(
   const workers = Math.min(cores, jobs.length);
   const runner: Runner =
     workers > 1
-      ? await (await import('./pool.js')).createPool(model, plain, workers, signal)
+      ? await (await import('./pool.js')).createPool(model, plain, { workers, files: jobs.length }, signal)
       : {
           lanes: 1,
           run: (task) => runTask(processor, task, { signal, onRead: report }),
@@ -115,6 +115,8 @@ export async function processFiles(
   try {
     return await runBatch(loaded, processor, [inputs].flat(), options);
   } finally {
-    processor.dispose();
+    await processor.dispose();
+    // A module keeps the model that it exports, and would hand a disposed one to the next call.
+    if (typeof model === 'string' && !isModule(model)) loaded.dispose();
   }
 }
