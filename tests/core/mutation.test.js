@@ -1,11 +1,11 @@
 // Damages models at random. Each must work or fail with the user's kind of error, and harm no other model.
 // MUTATIONS sets how many are tried of each, for a longer search.
-import { readdirSync, readFileSync } from 'node:fs';
 import { loadModel, PulsifyError } from 'pulsify';
 import { attention, bandMask, batchNorm, conv, convTranspose, recurrentSequence } from '../support/layers.js';
 import { onnx, onnxModel } from '../support/onnx.js';
 import { createRandom } from '../support/random.js';
 import { randomTensor, volume } from '../support/tensors.js';
+import { fixtureNames, readGraph } from '../tensorflow/support.js';
 import { filter } from './models.js';
 
 const COUNT = Number(process.env.MUTATIONS ?? 200);
@@ -42,16 +42,6 @@ const ONNX = {
     return g.Loop(2n, null, x, { body });
   }),
 };
-
-/** The smallest of the frozen TensorFlow graphs that the importer's tests use, in which most bytes are structure. */
-function frozenGraphs() {
-  const folder = new URL('../tensorflow/', import.meta.url);
-  const files = readdirSync(folder, { recursive: true }).filter((name) => name.endsWith('.pb'));
-  return files
-    .sort()
-    .map((name) => readFileSync(new URL(name, folder)))
-    .filter((bytes) => bytes.length < 20_000);
-}
 
 function damageBytes(original, random) {
   const bytes = Uint8Array.from(original);
@@ -147,4 +137,4 @@ describe.each(Object.entries(ONNX))('an ONNX model of %s', (_, bytes) => {
   test('survives damaged fields', () => expectSurvives([bytes], damageFields), COUNT * 300);
 });
 
-test('frozen TensorFlow graphs survive damaged bytes', () => expectSurvives(frozenGraphs(), damageBytes), COUNT * 300);
+test('frozen TensorFlow graphs survive damaged bytes', () => expectSurvives(fixtureNames.map(readGraph), damageBytes), COUNT * 300);

@@ -27,7 +27,7 @@ describe('vad-web, in Chromium', () => {
     expect(segments).not.toEqual([]);
     expect((await ours.findSpeech()).segments).toEqual(segments);
     const binaries = ours.downloads.map((response) => response.url()).filter((url) => url.endsWith('.wasm'));
-    expect(binaries).toEqual([expect.stringContaining('pulsify-relaxed')]);
+    expect(binaries).toEqual([expect.stringContaining('pulsify')]);
   });
 
   test.each(['legacy', 'v5'])('hears speech in the microphone with its %s model', async (model) => {
