@@ -137,4 +137,8 @@ describe.each(Object.entries(ONNX))('an ONNX model of %s', (_, bytes) => {
   test('survives damaged fields', () => expectSurvives([bytes], damageFields), COUNT * 300);
 });
 
-test('frozen TensorFlow graphs survive damaged bytes', () => expectSurvives(fixtureNames.map(readGraph), damageBytes), COUNT * 300);
+test(
+  'frozen TensorFlow graphs survive damaged bytes',
+  () => expectSurvives(fixtureNames.map(readGraph), damageBytes),
+  COUNT * 300,
+);
