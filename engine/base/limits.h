@@ -17,7 +17,12 @@ inline constexpr int kNodes = 2'000'000;
 inline constexpr int kNesting = 32;
 /// Turns of the loops that are unrolled in one lowering.
 inline constexpr int kUnrolledTurns = 10'000;
-/// Turns of a loop that is not unrolled.
+/// The nodes of those turns, and the bytes of their states.
+inline constexpr int kUnrolledNodes = 100'000;
+inline constexpr int64_t kUnrolledBytes = int64_t{1} << 28;
+/// Turns of a loop that is not unrolled, and whose body decides when it ends.
+inline constexpr int64_t kOpenTurns = 100'000;
+/// Turns of any other loop.
 inline constexpr int64_t kTurns = 10'000'000;
 /// Multiplications in one run, or for one block of a stream.
 inline constexpr double kMultiplies = 1e13;

@@ -62,6 +62,18 @@ const CASES = {
     [2],
     (g, x) => loop(g, 3n, TRUE, x, (b, i, state) => ({ next: b.Concat(state, b.Add(x, toFloat(b, i)), { axis: 0 }) })),
   ],
+  'a Loop that ends just before its index leaves the data': [
+    [21, 3],
+    (g, x) =>
+      loop(g, 1000n, TRUE, g.weights([3]), (b, i, state) => {
+        const next = b.Add(state, b.Gather(x, i));
+        return { goes: b.Less(i, 20n), next, each: b.Neg(next) };
+      }),
+  ],
+  'a Loop whose count ends it before its data do': [
+    [3],
+    (g, x) => loop(g, 11n, TRUE, x, (b, i, state) => ({ goes: b.Less(b.Gather(state, 0n), 9), next: b.Cos(state), each: state })),
+  ],
   'a Loop that its data end': [
     [3],
     (g, x) =>

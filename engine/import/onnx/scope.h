@@ -9,8 +9,9 @@ namespace pulsify::onnx {
 struct Lowering {
   Builder& builder;
   const ExternalFiles& files;
-  int64_t work = 0;   ///< Nodes so far.
-  int64_t turns = 0;  ///< Turns of loops that were unrolled so far.
+  int64_t work = 0;  ///< Nodes so far.
+  /// What the loops that were unrolled have taken so far.
+  int64_t turns = 0, unrolledNodes = 0, unrolledBytes = 0;
 };
 
 /// The main graph or one call of a function, with its subgraphs.

@@ -1,5 +1,5 @@
-// If, Loop and Scan. A branch is inlined when its condition is known, and a loop is a `scan` when its count is known
-// and its shapes stay the same. Otherwise both branches are computed, and a loop is unrolled.
+// If, Loop and Scan. A branch is inlined when its condition is known; otherwise both are computed. A loop whose shapes
+// stay the same is a `scan`, or a few if its body decides when it ends. Any other loop is unrolled.
 #include "engine/base/limits.h"
 #include "engine/compose/recurrence.h"
 #include "engine/import/onnx/ops/shared.h"
@@ -51,10 +51,6 @@ Value branch(Operation& node) {
   return node.giveAll(results);
 }
 
-bool isAlwaysTrue(const Item& condition) {
-  return condition.isTensor() && condition.tensor.constant() && isTrue(condition.tensor);
-}
-
 /// Whether the node of `result` has an operand with a time axis. Such a loop streams only when it is unrolled.
 bool readsStream(Value result) {
   for (int i = 0; i < sizeOf(result.node().inputs); i++) {
@@ -63,53 +59,108 @@ bool readsStream(Value result) {
   return false;
 }
 
-/// The operands of a Loop's body: the turn, the condition, and the state.
 class Loop {
  public:
   explicit Loop(Operation& node) : node_(node), body_(node.graph("body")), operands_(node.items()) {
     operands_.resize(std::max(sizeOf(operands_), 2));
     if (!node.has(1)) operands_[1] = {node.builder().scalar(Type::Bool, 1)};
-    require(body_.outputs.size() >= operands_.size() - 1, "its body has too few outputs for its state");
+    require(sizeOf(body_.outputs) > std::max(stateCount(), node.outputCount() - 1), "its body has too few outputs");
+    count_ = node.has(0) ? max(elementsOf(reshape(node[0], {}))[0], 0) : INT64_MAX;
   }
 
   Value lower() {
-    if (!node_.has(0) || !isAlwaysTrue(operands_[1])) return unrolled();
-    const Dim count = max(elementsOf(reshape(node_[0], {}))[0], 0);
-    if (!count.isConstant()) return node_.giveAll(scanned(count));
-    if (count.value() <= 1 || count.value() > limits::kTurns) return unrolled();
+    if (!isTrue(operands_[1].value()) || count_.most() <= 1) return node_.giveAll(unrolled());
     try {
-      const Values results = scanned(count);
-      if (!readsStream(results[0])) return node_.giveAll(results);
+      const Values results = scanned();
+      if (!count_.isConstant() || !readsStream(results[0])) return node_.giveAll(results);
     } catch (const Error& error) {
-      if (error.code == Code::Limit) throw;  // Anything else may be a shape that depends on the turn.
+      // Anything else may come of a shape or a branch that depends on the turn.
+      if (error.code == Code::Limit || !count_.isConstant()) throw;
     }
-    return unrolled();
+    return node_.giveAll(unrolled());
   }
 
  private:
   int stateCount() const { return sizeOf(operands_) - 2; }
+  Values firstStates() const { return carriedOf(operands_, 2, stateCount()).states; }
 
-  Values scanned(const Dim& count) {
-    const Carried first{carriedOf(operands_, 2, stateCount()).states, {position(node_.builder(), count)}};
-    const Carried last = scan(first, [&](Builder&, const Carried& now) {
-      const Items results =
-          node_.scope().run(body_, itemsOf(joined({now.sequences[0], operands_[1].tensor}, now.states)));
-      check(!node_.has(1) || isAlwaysTrue(results[0]), Code::NotStreamable,
-            "it may stop early, so the length of its results is not known in advance");
-      return carriedOf(results, 1, stateCount());
-    });
-    require(sizeOf(last.states) + sizeOf(last.sequences) >= node_.outputCount(), "its body has too few outputs");
-    return joined(last.states, last.sequences);
+  /// Lowers one turn. `goesOn` is set to the body's verdict.
+  Carried turn(Value index, const Values& states, Value& goesOn) const {
+    goesOn = filled(node_.builder(), Type::Bool, operands_[1].value().dims(), 1);
+    const Items results = node_.scope().run(body_, itemsOf(joined({index, goesOn}, states)));
+    goesOn = reshape(node_.has(1) ? results[0].value() : goesOn, {});
+    return carriedOf(results, 1, stateCount());
   }
 
-  Value unrolled() {
-    const int64_t count = node_.has(0) ? node_.integerAt(0) : INT64_MAX;
+  Values scanned() const {
+    if (count_.isConstant() && count_.value() > limits::kTurns) return searched();
+    bool mayStop = false;
+    const Carried last = scan({firstStates(), {position(node_.builder(), count_)}}, [&](Builder&, const Carried& now) {
+      Value goesOn;
+      const Carried next = turn(now.sequences[0], now.states, goesOn);
+      mayStop = !goesOn.constant() || !isTrue(goesOn);
+      return mayStop ? Carried{now.states} : next;
+    });
+    return mayStop ? searched() : joined(last.states, last.sequences);
+  }
+
+  /// One turn of `searched`. Its state is whether the loop is alive, the turn's index and operands, and the latest
+  /// results. Once the loop has ended, its last turn is repeated and ignored, so the body sees only operands it expects.
+  Carried guardedTurn(const Values& now) const {
+    const Value alive = now[0], index = now[1];
+    const Values operands(now.begin() + 2, now.begin() + 2 + stateCount());
+    Value goesOn;
+    const Carried made = turn(index, operands, goesOn);
+    const Value hasMore = less(index, scalarOf(node_.builder(), count_ - 1));
+    goesOn = map(Function::And, {alive, map(Function::And, {goesOn, hasMore})});
+    Values next = now;
+    next[0] = goesOn;
+    next[1] = index + cast(goesOn, Type::Int64);
+    for (int i = 0; i < stateCount(); i++) {
+      check(made.states[i].fact() == operands[i].fact(), Code::InvalidInput, "its state changes shape");
+      next[2 + i] = where(goesOn, made.states[i], operands[i]);
+      next[2 + stateCount() + i] = where(alive, made.states[i], now[2 + stateCount() + i]);
+    }
+    return {next, made.sequences};
+  }
+
+  /// Runs ever longer scans until the loop has ended within one.
+  Values searched() const {
+    check(count_.isConstant(), Code::NotStreamable, "it may stop early, so its length is not known in advance");
+    Builder& builder = node_.builder();
+    Carried all{joined({builder.scalar(Type::Bool, 1), scalarOf(builder, 0)}, joined(firstStates(), firstStates()))};
+    for (int64_t done = 0; isTrue(all.states[0]);) {
+      checkEnds(done < limits::kOpenTurns, done);
+      const int64_t length = std::min({std::max<int64_t>(done, 8), count_.value() - done, limits::kOpenTurns - done});
+      Carried more = scan({all.states, {position(builder, length)}}, [&](Builder&, const Carried& now) { return guardedTurn(now.states); });
+      for (int i = 0; i < sizeOf(all.sequences); i++) more.sequences[i] = concat({all.sequences[i], more.sequences[i]}, 0);
+      all = std::move(more);
+      done += length;
+    }
+    for (Value& sequence : all.sequences) sequence = slice(sequence, 0, 0, valueOf(all.states[1]).integer(0) + 1);
+    return joined(Values(all.states.end() - stateCount(), all.states.end()), all.sequences);
+  }
+
+  static void checkEnds(bool holds, int64_t turns) {
+    check(holds, Code::Limit, "it has not ended after {} turns, which is the limit for such a loop", turns);
+  }
+
+  /// Counts a turn against what one lowering may unroll. The state of every turn is kept.
+  void chargeTurn(int64_t index, int64_t nodes) const {
+    Lowering& lowering = node_.scope().lowering();
+    lowering.unrolledNodes += nodes;
+    for (const Item& state : operands_) {
+      if (state.isTensor()) lowering.unrolledBytes += volumeOf(state.tensor.dims()).at(1) * bytesOf(state.tensor.type());
+    }
+    checkEnds(++lowering.turns <= limits::kUnrolledTurns && lowering.unrolledNodes <= limits::kUnrolledNodes &&
+                  lowering.unrolledBytes <= limits::kUnrolledBytes, index);
+  }
+
+  Items unrolled() {
     std::vector<Values> sequences(body_.outputs.size() - 1 - stateCount());
-    for (int64_t turn = 0; turn < count && (!node_.has(1) || isTrue(operands_[1].value())); turn++) {
-      check(++node_.scope().lowering().turns <= limits::kUnrolledTurns, Code::Limit,
-            "it has not ended after {} turns, the most for a loop whose end or shapes are not known in advance",
-            limits::kUnrolledTurns);
-      operands_[0] = {scalarOf(node_.builder(), turn)};
+    for (int64_t index = 0; index < count_.value() && (!node_.has(1) || isTrue(operands_[1].value())); index++) {
+      chargeTurn(index, body_.order.size());
+      operands_[0] = {scalarOf(node_.builder(), index)};
       const Items results = node_.scope().run(body_, operands_);
       for (int i = 0; i <= stateCount(); i++) operands_[1 + i] = results[i];
       for (int i = 0; i < sizeOf(sequences); i++) sequences[i].push_back(results[1 + stateCount() + i].value());
@@ -118,7 +169,7 @@ class Loop {
     for (const Values& sequence : sequences) {
       results.push_back({sequence.empty() ? noTurnsOf(body_.outputPorts[1 + results.size()]) : stack(sequence, 0)});
     }
-    return node_.giveAll(results);
+    return results;
   }
 
   /// With no turn to learn them from, the dims are the declared ones.
@@ -131,7 +182,8 @@ class Loop {
 
   Operation& node_;
   const FileGraph& body_;
-  Items operands_;
+  Items operands_;  ///< The body's: the turn, the condition, and the state.
+  Dim count_;       ///< The most turns.
 };
 
 Values scanOnce(Operation& node, const Items& operands, const char* inputDirections) {
