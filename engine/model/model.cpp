@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/import/stepped.h"
+#include "engine/model/infer_outputs.h"
 #include "engine/model/plan_cache.h"
 #include "engine/model/time_axes.h"
 #include "engine/passes/passes.h"
@@ -96,7 +97,9 @@ std::shared_ptr<Stream> streamOf(Lowered lowered, const StreamOptions& options) 
 }  // namespace
 
 Model::Model(const Bytes& bytes, const std::vector<std::string>& cut)
-    : file_(openModel(bytes, cut)), plans_(std::make_unique<PlanCache>(*file_)) {}
+    : file_(openModel(bytes, cut)), plans_(std::make_unique<PlanCache>(*file_)) {
+  inferOutputs(*file_);
+}
 
 Model::~Model() = default;
 

@@ -35,7 +35,8 @@ export interface Graph {
 }
 
 const FIELDS = {
-  model: { irVersion: 1, producerName: 2, graph: 7, opsetImport: 8 },
+  model: { irVersion: 1, producerName: 2, graph: 7, opsetImport: 8, metadataProps: 14 },
+  entry: { key: 1, value: 2 },
   opset: { domain: 1, version: 2 },
   graph: { node: 1, name: 2, initializer: 5, input: 11, output: 12 },
   node: { input: 1, output: 2, name: 3, opType: 4, attribute: 5, domain: 7 },
@@ -65,14 +66,21 @@ export const DATA_TYPES: Readonly<Record<TensorType, number>> = {
 };
 
 /** The graph as the bytes of a ModelProto. */
-export function encodeModel(graph: Graph): Uint8Array {
+export function encodeModel(graph: Graph, sampleRate?: number): Uint8Array {
   const pbf = new Pbf();
   pbf.writeVarintField(FIELDS.model.irVersion, IR_VERSION);
   pbf.writeStringField(FIELDS.model.producerName, 'pulsify');
   pbf.writeMessage(FIELDS.model.graph, writeGraph, graph);
   pbf.writeMessage(FIELDS.model.opsetImport, writeOpset, { domain: '', version: OPSET });
   pbf.writeMessage(FIELDS.model.opsetImport, writeOpset, { domain: STAGE_DOMAIN, version: 1 });
+  pbf.writeMessage(FIELDS.model.metadataProps, writeEntry, { key: 'infer_outputs', value: 1 });
+  if (sampleRate) pbf.writeMessage(FIELDS.model.metadataProps, writeEntry, { key: 'sample_rate', value: sampleRate });
   return pbf.finish();
+}
+
+function writeEntry({ key, value }: { key: string; value: number }, pbf: Pbf): void {
+  pbf.writeStringField(FIELDS.entry.key, key);
+  pbf.writeStringField(FIELDS.entry.value, String(value));
 }
 
 function writeOpset({ domain, version }: { domain: string; version: number }, pbf: Pbf): void {
@@ -119,7 +127,7 @@ function writeTensor({ name, tensor: { type, dims, data } }: { name: string; ten
   pbf.writeBytesField(FIELDS.tensor.rawData, new Uint8Array(data.buffer, data.byteOffset, data.byteLength));
 }
 
-/** An output declares only its name: the engine infers the rest. */
+/** An output declares only its name: `infer_outputs` has the engine fill in the rest. */
 function writeOutput(name: string, pbf: Pbf): void {
   pbf.writeStringField(FIELDS.valueInfo.name, name);
 }

@@ -24,5 +24,5 @@ export async function pipeline(
 ): Promise<Model> {
   const draft = new Draft();
   const outputs = await build(new PipelineBuilder(draft));
-  return loadModel(encodeModel(draft.finish(outputs)), { sampleRate });
+  return loadModel(encodeModel(draft.finish(outputs), sampleRate), { sampleRate });
 }

@@ -30,6 +30,10 @@ describe('operators', () => {
         peak: p.op('ArgMax', [p.op('Gather', [right, 1n])], { axis: -1, keepdims: false }),
       };
     });
+    expect(model.outputs).toEqual([
+      { name: 'y', type: 'float32', dims: [3, 2, 'y_length'] },
+      { name: 'peak', type: 'int64', dims: ['T'] },
+    ]);
     const x = randomTensor([2, 5, 6]);
     expectAllClose(model.run({ x }), await runReference(model.toPortable().bytes, { x }));
   });
@@ -71,7 +75,7 @@ describe('an offline model', () => {
     const copy = fromPortable(structuredClone(model.toPortable()));
     const outer = await pipeline((p) => p.apply(copy, { audio: p.input('audio') }));
     const audio = randomTensor([1, 64]);
-    expect(copy.sampleRate).toBe(8000);
+    expect((await loadModel(model.toPortable().bytes)).sampleRate).toBe(8000);
     expectAllClose(outer.run({ audio }), model.run({ audio }));
   });
 
