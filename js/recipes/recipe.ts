@@ -34,7 +34,12 @@ export interface Recipe extends RecipeInfo {
    * @param models One for each of `files`, in order.
    * @param rates That of `audio`, and the one that it was resampled from.
    */
-  build(p: PipelineBuilder, audio: Wire, models: Model[], rates: { model: number; source: number }): Record<string, Wire>;
+  build(
+    p: PipelineBuilder,
+    audio: Wire,
+    models: Model[],
+    rates: { model: number; source: number },
+  ): Record<string, Wire>;
 }
 
 /** The files of one folder of a GitHub repository, at one commit, each with its size and hash. */

@@ -1,8 +1,9 @@
 import { fromPortable, loadModel, pipeline } from 'pulsify';
-import { expectContract } from '../support/contract.js';
+import { expectContract, streamThrough } from '../support/contract.js';
 import { onnx, onnxModel } from '../support/onnx.js';
 import { runReference, stepByHand, withReference } from '../support/reference.js';
 import { expectAllClose, expectClose, randomTensor, tensor } from '../support/tensors.js';
+import { readFixture } from '../tensorflow/support.js';
 import { failure, row, stageModel } from './support.js';
 
 const masker = onnxModel((g) => {
@@ -90,6 +91,14 @@ describe('an offline model', () => {
     const model = await loadModel(onnx.ModelProto.encode(proto).finish(), { externalData, inputs: ['first_output_0'] });
     const outer = await pipeline((p) => p.apply(model, { first_output_0: p.input('x') }));
     expect([...outer.run({ x: row(2, [-1, 2]) }).y.data]).toEqual([-3, 6]);
+  });
+
+  test('may be a TensorFlow graph', async () => {
+    const { bytes, inputs, outputs, axis } = readFixture('convolutional_stream');
+    const model = await loadModel(bytes);
+    const outer = await pipeline((p) => p.apply(model, { x: p.input('x', { dims: inputs.x.dims.with(axis.x, 'T') }) }));
+    expectAllClose(outer.run(inputs), outputs);
+    expectAllClose(streamThrough(outer.pulsify(), inputs, 3), outputs);
   });
 
   test('that cannot stream is blamed by its own node', async () => {
