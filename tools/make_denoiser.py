@@ -26,10 +26,10 @@ SPEECH_SNR = 10 ** (15 / 10)  # the SNR that a bin is assumed to have when it ho
 # the spectrum, which stay low if the clip opens in mid-word.
 TRACKER = """
 tracker (float[1, BINS] noise, float[1, BINS] speech, float[1, BINS] habit, float[1, BINS] recent,
-         float age, float[1, BINS] power, float[1, BINS] valley)
+         float[1, BINS] age, float[1, BINS] power, float[1, BINS] valley)
      => (float[1, BINS] next_noise, float[1, BINS] next_speech, float[1, BINS] next_habit,
-         float[1, BINS] next_recent, float next_age, float[1, BINS] gain) {
-    next_age = Add(age, one)
+         float[1, BINS] next_recent, float[1, BINS] next_age, float[1, BINS] gain) {
+    older = Add(age, one)
     settling = Less(age, settling_frames)
 
     excess = Div(power, noise)
@@ -47,7 +47,7 @@ tracker (float[1, BINS] noise, float[1, BINS] speech, float[1, BINS] habit, floa
 
     absence = Sub(one, trusted)
     tracking_rate = Mul(absence, noise_rate)
-    settling_rate = Div(one, next_age)
+    settling_rate = Div(one, older)
     rate = Where(settling, settling_rate, tracking_rate)
     observed = Where(settling, valley, power)
     noise_error = Sub(observed, noise)
@@ -57,11 +57,17 @@ tracker (float[1, BINS] noise, float[1, BINS] speech, float[1, BINS] habit, floa
     # Noise is never much louder than all that was just heard, so a high estimate falls at once.
     recent_error = Sub(power, recent)
     recent_step = Mul(recent_error, recent_rate)
-    next_recent = Add(recent, recent_step)
-    ceiling = Mul(next_recent, headroom)
+    moved_recent = Add(recent, recent_step)
+    ceiling = Mul(moved_recent, headroom)
     lowered_noise = Min(moved_noise, ceiling)
     bounded_noise = Where(settling, moved_noise, lowered_noise)
-    next_noise = Max(bounded_noise, least_power)
+    new_noise = Max(bounded_noise, least_power)
+
+    # Digital silence, as from a muted microphone, says nothing of the noise that will follow it.
+    muted = Less(power, least_power)
+    next_noise = Where(muted, noise, new_noise)
+    next_recent = Where(muted, recent, moved_recent)
+    next_age = Where(muted, age, older)
 
     surplus = Sub(power, next_noise)
     fresh = Relu(surplus)
@@ -98,7 +104,7 @@ denoise (float[1, samples] audio) => (float[1, samples] enhanced) {
 
     final_noise, final_speech, final_habit, final_recent, final_age, gains = Scan<
         num_scan_inputs = 2, scan_input_axes = [1, 0], scan_output_axes = [1], body = TRACKER
-    >(first_power, first_power, first_habit, first_power, zero, powers, valleys)
+    >(first_power, first_power, zeros, first_power, zeros, powers, valleys)
     audible_gains = Mul(gains, audible)
     bin_gains = Unsqueeze(audible_gains, last)
     cleaned = Mul(spectrum, bin_gains)
@@ -127,10 +133,9 @@ def real_constants() -> dict[str, object]:
         "window": np.sin(np.pi * np.arange(SIZE) / SIZE),
         "conjugate": conjugate,
         "audible": FREQUENCIES > 50,
-        "zero": 0,
         "one": 1,
         "first_power": np.full((1, BINS), 1e-12),
-        "first_habit": np.zeros((1, BINS)),
+        "zeros": np.zeros((1, BINS)),
         "settling_frames": 6,
         "valley_scale": np.where(RUMBLE, -1, -12),  # undoes the negation, and the bias of a minimum
         "evidence_slope": SPEECH_SNR / (1 + SPEECH_SNR),

@@ -63,7 +63,7 @@ test('the built-in denoiser finds noise that starts after digital silence', asyn
   const clean = await readMono(SYNTHETIC);
   const noisy = addNoise(clean, 'white', 5);
   const enhance = await enhancer('denoise');
-  const enhanced = enhance(Float32Array.from([...new Float32Array(32000), ...noisy, ...noisy])).slice(-clean.length);
+  const enhanced = enhance(Float32Array.from([...new Float32Array(32000), ...noisy])).slice(-clean.length);
   expect(siSdr(enhanced, clean) - siSdr(noisy, clean)).toBeGreaterThan(4);
 });
 
