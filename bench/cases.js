@@ -99,3 +99,9 @@ export async function loadCases(folder, pattern, onError) {
   }
   return cases;
 }
+
+/** The folder of the recipes' weights: the one given, or `models` inside it, or else the one in `PULSIFY_MODELS`. */
+export function weightsIn(folder) {
+  if (!folder) return process.env.PULSIFY_MODELS;
+  return existsSync(join(folder, 'models')) ? join(folder, 'models') : folder;
+}

@@ -1,0 +1,2 @@
+export { raceLiteRt, raceOnnxRuntime } from './peers.js';
+export { playLong, timeNodes } from './nodes.js';
