@@ -28,15 +28,20 @@ export function showStatus(text = ''): void {
   find('#status').textContent = text;
 }
 
-/** Runs what the user asked for, and shows why if it fails. Being overtaken by a later request is no failure. */
+/** Runs what the user asked for, and shows why if it fails. */
 export function attempt(action: () => Promise<unknown>): void {
   find('#problem').textContent = '';
   action().catch(showProblem);
 }
 
+/** Whether an error only says that a later request took over. */
+export function isAbort(error: unknown): boolean {
+  return (error as Error).name === 'AbortError';
+}
+
 /** Shows an error, unless it is only an abort. */
 export function showProblem(error: Error): void {
-  if (error.name === 'AbortError') return;
+  if (isAbort(error)) return;
   showStatus();
   find('#problem').textContent = error.message;
 }

@@ -1,6 +1,7 @@
 // Keeps one studio going for the current settings: live while playing, and a still of the first seconds while stopped.
 import type { Model } from 'pulsify';
 import type { NodeOptions } from 'pulsify/web';
+import { isAbort } from './dom.js';
 import { SPAN, type Lane } from './scope/lane.js';
 import { openSource, type Source } from './sources.js';
 import { Studio } from './studio.js';
@@ -57,7 +58,9 @@ export class Player {
     try {
       await (this.isPlaying ? this.studio!.load(model, options) : this.stop());
     } catch (error) {
-      if (this.#main === main && (error as Error).name !== 'AbortError') this.#main = previous;
+      if (this.#main !== main || isAbort(error)) throw error;
+      this.#main = previous;
+      if (!this.isPlaying) await this.stop();
       throw error;
     }
   }
@@ -110,7 +113,8 @@ export class Player {
     this.#speaker = undefined;
     this.onChange();
     await Promise.all([
-      this.#main && studio.load(...this.#main),
+      // A model that is chosen meanwhile takes this one's place.
+      this.#main && studio.load(...this.#main).catch((error: Error) => isAbort(error) || Promise.reject(error)),
       studio.addSpectrograms(),
       ...this.#analyses.map(({ id, model, createLane }) => studio.addLane(id, model, createLane())),
     ]);

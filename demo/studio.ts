@@ -7,7 +7,7 @@ import { Range, type Lane } from './scope/lane.js';
 import { Trace } from './scope/trace.js';
 
 const MOST_OUTPUT_LANES = 4;
-const DECIBELS: [number, number] = [-58, 8];
+const DECIBELS: [number, number] = [-44, 8];
 
 let spectrogram: Promise<Model> | undefined;
 

@@ -3,6 +3,8 @@ import { Range, SPAN, type Lane } from './lane.js';
 
 const MOST_COLUMNS = 1600;
 const MOST_ROWS = 256;
+/** The image is this much wider than the canvas, for the frames that are ahead of the right edge. */
+const OVERHANG = 1.1;
 const PALETTE = blend(['#0b0912', '#1d1147', '#55187d', '#9a2c7e', '#df4f64', '#fb9a62', '#fdf3b8']);
 
 /** 256 pixels that run through some colours. */
@@ -20,6 +22,8 @@ export class Heatmap implements Lane {
   readonly #painter: CanvasRenderingContext2D;
   readonly #range: Range;
   #image?: ImageData;
+  /** The columns in view. */
+  #columns = 0;
   /** The rightmost column, counted from time 0. */
   #latest = -1;
 
@@ -30,11 +34,12 @@ export class Heatmap implements Lane {
 
   add({ frames: { data, dims }, frameDuration }: FramesEvent, time: number): void {
     const size = data.length / dims[0];
-    const columns = Math.min(MOST_COLUMNS, Math.ceil(SPAN / frameDuration));
-    const { width, height, data: bytes } = (this.#image ??= new ImageData(columns, Math.min(MOST_ROWS, size)));
+    this.#columns = Math.min(MOST_COLUMNS, Math.ceil(SPAN / frameDuration));
+    this.#image ??= new ImageData(Math.ceil(OVERHANG * this.#columns), Math.min(MOST_ROWS, size));
+    const { width, height, data: bytes } = this.#image;
     const pixels = new Uint32Array(bytes.buffer);
     for (let frame = 0; frame < dims[0]; frame++) {
-      const column = Math.round(((time + frame * frameDuration) / SPAN) * width);
+      const column = Math.round(((time + frame * frameDuration) / SPAN) * this.#columns);
       const steps = Math.min(width, column - this.#latest);
       if (steps <= 0) continue;
       this.#latest = column;
@@ -52,8 +57,9 @@ export class Heatmap implements Lane {
     const { canvas } = this.#painter;
     this.#painter.clearRect(0, 0, canvas.width, canvas.height);
     if (!this.#image) return;
-    const { width, height } = this.#image;
+    const [width, height] = [this.#columns, this.#image.height];
+    const ahead = Math.round(this.#latest - (now / SPAN) * width);
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-    this.#painter.putImageData(this.#image, Math.round(this.#latest - (now / SPAN) * width), 0);
+    this.#painter.putImageData(this.#image, width + ahead - this.#image.width, 0);
   }
 }

@@ -38,7 +38,7 @@ export class PitchLane extends Trace {
   #next?: number;
 
   constructor() {
-    super(find('#pitch canvas'), '#7fb8ff', new Range([Math.log2(70), Math.log2(500)]));
+    super(find('#pitch canvas'), '#7fb8ff', new Range([Math.log2(75), Math.log2(400)]));
   }
 
   override add({ output, frames, frameDuration }: FramesEvent, time: number): void {
