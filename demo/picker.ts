@@ -14,6 +14,7 @@ export class Picker {
   readonly #loaded = new Map<string, Choice>();
   #playing = '';
   #requests = 0;
+  #pending = 0;
 
   constructor(
     private readonly player: Player,
@@ -35,6 +36,7 @@ export class Picker {
 
   async #offer(key: string, loading: Choice | Promise<Choice>): Promise<void> {
     const request = ++this.#requests;
+    this.#pending++;
     try {
       const choice = await loading;
       if (request !== this.#requests) return;
@@ -45,7 +47,8 @@ export class Picker {
       else if (streams) this.#askRate(choice);
       else find('#facts').scrollIntoView({ block: 'center' });
     } finally {
-      if (request === this.#requests) this.#menu.value = this.#playing;
+      // An earlier request that ends last may have changed what plays.
+      if (--this.#pending === 0) this.#menu.value = this.#playing;
     }
   }
 

@@ -58,7 +58,8 @@ export class Player {
     try {
       await (this.isPlaying ? this.studio!.load(model, options) : this.stop());
     } catch (error) {
-      if (this.#main !== main || isAbort(error)) throw error;
+      if (this.#main !== main) throw error;
+      if (isAbort(error)) return; // The studio that took over has this model.
       this.#main = previous;
       if (!this.isPlaying) await this.stop();
       throw error;

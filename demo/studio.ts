@@ -31,6 +31,8 @@ export class Studio {
   #node?: PulsifyNode;
   #loading = new AbortController();
   #bypass = false;
+  /** The time that the lanes show, unless they have changed since. */
+  #drawn?: number;
 
   constructor(
     readonly context: BaseAudioContext,
@@ -40,6 +42,7 @@ export class Studio {
     this.output = new GainNode(context);
     this.#signal = signal;
     signal.addEventListener('abort', () => this.#loading.abort());
+    addEventListener('resize', () => (this.#drawn = undefined), { signal });
   }
 
   set bypass(isOn: boolean) {
@@ -79,17 +82,26 @@ export class Studio {
   }
 
   draw(now: number): void {
+    if (now === this.#drawn) return;
+    this.#drawn = now;
     for (const lane of this.#lanes.values()) lane.draw(now);
   }
 
   async #watch(from: AudioNode, id: string, model: Model, lane: Lane, options?: NodeOptions): Promise<PulsifyNode> {
-    const signal = this.#signal;
-    const node = await PulsifyNode.create(this.context, model, { ...options, signal });
+    const node = await PulsifyNode.create(this.context, model, { ...options, signal: this.#signal });
     const delay = () => (from === this.output ? (this.#node?.latency ?? 0) : 0);
-    node.addEventListener('frames', (event) => lane.add(event, event.contextTime - delay()), { signal });
+    this.#show(id, lane, node, delay);
     from.connect(node);
-    this.#lanes.set(id, lane);
     return node;
+  }
+
+  #show(id: string, lane: Lane, node: PulsifyNode, delay = () => 0): void {
+    const add = (event: FramesEvent) => {
+      lane.add(event, event.contextTime - delay());
+      this.#drawn = undefined;
+    };
+    node.addEventListener('frames', add, { signal: this.#signal });
+    this.#lanes.set(id, lane);
   }
 
   #showFigures(node: PulsifyNode): void {
@@ -119,7 +131,6 @@ export class Studio {
       add: (event: FramesEvent, time: number) => lanes.get(event.output)?.add(event, time),
       draw: (now) => lanes.forEach((lane) => lane.draw(now)),
     };
-    node.addEventListener('frames', (event) => all.add(event, event.contextTime), { signal: this.#signal });
-    this.#lanes.set('outputs', all);
+    this.#show('outputs', all, node);
   }
 }

@@ -15,6 +15,6 @@ await build({
   ...common,
   entryPoints: ['js/pipeline/onnx.ts'],
   outfile: 'dist/pipeline/onnx.js',
-  external: ['./*.js', '../*.js'],
+  external: ['../core/*'],
   banner: { js: `/*! Includes pbf.\n\n${licence}*/` },
 });

@@ -160,7 +160,7 @@ test('keeps the built-in model when a download fails', async () => {
   await visit('?play=no-weights.json');
   await page.getByLabel('Model', { exact: true }).selectOption('gtcrn');
   await shows('#problem', 'nowhere/');
-  expect(await page.locator('#model').inputValue()).toBe('denoise');
+  await shows('#model :checked', 'Built-in');
   page.errors = page.errors.filter((error) => !error.includes('404'));
 });
 

@@ -35,8 +35,8 @@ async function expectToPlay(root, file) {
   const server = await serve({ '/some/where/': path.join(folder, root) }, { headers: STRICT });
   const page = await openPage(site.browser, `${server.url}some/where/${file}`);
   try {
-    await expect(page.locator('title', { hasText: /./ }).textContent()).resolves.toBe('played in worklet and worker');
-    expect(page.errors).toEqual([]);
+    while ((await page.title()) === '' && page.errors.length === 0) await page.waitForTimeout(100);
+    expect([await page.title(), ...page.errors]).toEqual(['played in worklet and worker']);
   } finally {
     await page.close();
     server.close();
