@@ -19,9 +19,12 @@ std::optional<AnyLength> AnyLength::between(const Frontend& file, const Axes& wa
     Builder builder;
     Values inputs;
     for (const Fact& input : any.inputs_) inputs.push_back(builder.input(input));
-    any.graph_ = optimise(simplify(builder.finish(file.lower(builder, inputs, wanted))));
+    any.graph_ = simplify(builder.finish(file.lower(builder, inputs, wanted)));
+    any.stream_.emplace(*any.graph_);
+    any.graph_.reset();
   } catch (const Error&) {
-    any.graph_.reset();  // The failure is kept too, so that it costs once.
+    // With neither a stream nor a graph, it is kept all the same, so that failing costs once.
+    if (any.graph_) any.graph_ = optimise(*std::move(any.graph_));
   }
   return any;
 }

@@ -1,8 +1,9 @@
-// Whole runs of clips that differ only in length. Lowering and optimising are done once, for a length T, and the
-// weights are packed once; a new length then costs only its plan.
+// Whole runs of clips that differ only in length. The model is lowered once, for a length T. If it streams, that serves
+// every length. If not, a new length costs only its plan, which shares the optimised graph and the packed weights.
 #pragma once
 
 #include "engine/import/frontend.h"
+#include "engine/model/streamed_run.h"
 #include "engine/ops/dense_plan.h"
 
 namespace pulsify {
@@ -15,13 +16,16 @@ class AnyLength {
 
   /// The length at which the inputs are these, if there is one.
   std::optional<int64_t> lengthOf(const std::vector<Fact>& inputs, const Axes& wanted) const;
+  /// Null unless the model streams and has a result at this length.
+  StreamedRun* streamFor(int64_t length) { return stream_ && stream_->accepts(length) ? &*stream_ : nullptr; }
   /// Nothing if the model, or this length, needs a lowering of its own.
   std::optional<DensePlan> planFor(int64_t length);
 
  private:
   std::vector<Fact> inputs_;
   Axes wanted_;
-  std::optional<Graph> graph_;
+  std::optional<StreamedRun> stream_;
+  std::optional<Graph> graph_;  ///< Where there is no stream.
   Packings packings_;
 };
 

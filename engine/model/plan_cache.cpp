@@ -40,29 +40,32 @@ Graph PlanCache::lower(std::span<const Tensor> inputs, const Axes& wanted, std::
   }
 }
 
-std::optional<DensePlan> PlanCache::planByLength(const std::vector<Fact>& inputs, const Axes& wanted) {
-  if (!(anyLength_ && anyLength_->lengthOf(inputs, wanted))) {
-    if (entries_.empty() || entries_.front().wanted != wanted || !entries_.front().guards.empty()) return {};
-    std::optional<AnyLength> found = AnyLength::between(file_, wanted, entries_.front().inputs, inputs);
-    if (!found) return {};
-    anyLength_ = std::move(found);
-  }
-  return anyLength_->planFor(*anyLength_->lengthOf(inputs, wanted));
+std::optional<int64_t> PlanCache::lengthOf(const std::vector<Fact>& inputs, const Axes& wanted) {
+  if (const auto length = anyLength_ ? anyLength_->lengthOf(inputs, wanted) : std::nullopt) return length;
+  if (entries_.empty() || entries_.front().wanted != wanted || !entries_.front().guards.empty()) return {};
+  std::optional<AnyLength> found = AnyLength::between(file_, wanted, entries_.front().inputs, inputs);
+  if (!found) return {};
+  anyLength_ = std::move(found);
+  return anyLength_->lengthOf(inputs, wanted);
 }
 
-PlanCache::Entry PlanCache::prepare(std::span<const Tensor> inputs, const Axes& wanted) {
+std::span<const Tensor> PlanCache::runAnew(std::span<const Tensor> inputs, const Axes& wanted) {
   std::vector<Fact> facts;
   for (size_t i = 0; i < inputs.size(); i++)
     checkFits(file_.inputs[i], facts.emplace_back(inputs[i].type(), dimsOf(inputs[i].shape())));
+  const std::optional<int64_t> length = lengthOf(facts, wanted);
+  if (StreamedRun* stream = length ? anyLength_->streamFor(*length) : nullptr) return stream->run(inputs, *length);
+
+  if (size() == limits::kCachedPlans) entries_.pop_back();
   std::vector<Tensor> guards;
-  std::optional<DensePlan> plan = planByLength(facts, wanted);
+  std::optional<DensePlan> plan = length ? anyLength_->planFor(*length) : std::nullopt;
   if (!plan) plan.emplace(optimise(simplify(lower(inputs, wanted, guards))));
-  return {std::move(facts), wanted, std::move(guards), *std::move(plan)};
+  entries_.push_front({std::move(facts), wanted, std::move(guards), *std::move(plan)});
+  return entries_.front().plan.run(inputs, arena_).first(wanted.size());
 }
 
 std::span<const Tensor> PlanCache::run(std::span<const Tensor> inputs, const Axes& wanted) {
-  // Where guards fail, trying one more plan serves a switch between two modes; trying all would cost more than a new
-  // one.
+  // Where guards fail, a second try serves a switch between two modes. More would cost as much as a new plan.
   int tries = 2;
   for (auto entry = entries_.begin(); entry != entries_.end() && tries > 0; ++entry) {
     if (!entry->isFor(inputs, wanted)) continue;
@@ -77,9 +80,7 @@ std::span<const Tensor> PlanCache::run(std::span<const Tensor> inputs, const Axe
       if (entry->guards.empty()) throw;
     }
   }
-  if (size() == limits::kCachedPlans) entries_.pop_back();
-  entries_.push_front(prepare(inputs, wanted));
-  return entries_.front().plan.run(inputs, arena_).first(wanted.size());
+  return runAnew(inputs, wanted);
 }
 
 }  // namespace pulsify

@@ -24,8 +24,9 @@ class PlanCache {
     bool isFor(std::span<const Tensor> tensors, const Axes& outputs) const;
   };
 
-  Entry prepare(std::span<const Tensor> inputs, const Axes& wanted);
-  std::optional<DensePlan> planByLength(const std::vector<Fact>& inputs, const Axes& wanted);
+  std::span<const Tensor> runAnew(std::span<const Tensor> inputs, const Axes& wanted);
+  /// The length for `anyLength_`, which it makes if these inputs differ from the last only in one.
+  std::optional<int64_t> lengthOf(const std::vector<Fact>& inputs, const Axes& wanted);
   Graph lower(std::span<const Tensor> inputs, const Axes& wanted, std::vector<Tensor>& guards) const;
 
   const Frontend& file_;

@@ -7,19 +7,29 @@
 #include "engine/passes/narrow.h"
 
 namespace pulsify {
+namespace {
+
+/// Rules that need nothing of each other's results share one walk over the graph. The first that applies to a node
+/// wins.
+void apply(Graph& graph, std::initializer_list<std::optional<Value> (*)(const Rewriter&, const Node&)> rules) {
+  graph = rewrite(graph, [&](const Rewriter& rewriter, const Node& node) -> std::optional<Value> {
+    for (const auto rule : rules)
+      if (const std::optional<Value> value = rule(rewriter, node)) return value;
+    return {};
+  });
+}
+
+}  // namespace
 
 Graph simplify(Graph graph) {
-  graph = rewrite(graph, windowAttention);
-  graph = rewrite(graph, recogniseFourier);
-  graph = rewrite(graph, narrowToSlice);
-  graph = rewrite(graph, recogniseActivation);
-  graph = rewrite(graph, absorbConstant);
+  apply(graph, {windowAttention, recogniseFourier});
+  apply(graph, {narrowToSlice, recogniseActivation});
+  apply(graph, {absorbConstant});
   return graph;
 }
 
 Graph optimise(Graph graph) {
-  graph = rewrite(graph, absorbResidual);
-  graph = rewrite(graph, fuseMultiplyAdd);
+  apply(graph, {absorbResidual, fuseMultiplyAdd});
   return graph;
 }
 

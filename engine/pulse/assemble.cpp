@@ -171,22 +171,28 @@ class Assembler {
 
   static CountStage prepare(CountStage stage) { return stage; }
 
-  /// For each queue, the most frames that wait in it between pushes: over the start of the stream, and one period.
-  Ints mostWaiting() const {
+  /// The most frames of a queue that wait between pushes, and that one input frame brings.
+  struct Demand {
+    int64_t waiting = 0, burst = 0, written = 0;
+  };
+
+  /// Follows the start of the stream, and one period.
+  std::vector<Demand> demands() const {
     Dims counts;
     for (int i = 0; i < sizeOf(draft_.queues); i++) {
       counts.push_back(draft_.queues[i].written);
       counts.insert(counts.end(), taken_[i].begin(), taken_[i].end());
     }
     const Trend trend = commonTrend(counts).value_or(Trend{kMostSimulated});
-    Ints most(draft_.queues.size());
+    std::vector<Demand> most(draft_.queues.size());
     for (int64_t time = 0; time <= std::min(trend.from + trend.period, kMostSimulated); time++) {
       for (int i = 0; i < sizeOf(most); i++) {
         const int64_t written = draft_.queues[i].written.at(time);
+        most[i].burst = std::max(most[i].burst, written - std::exchange(most[i].written, written));
         for (size_t reader = 0; reader < taken_[i].size(); reader++) {
           const Tap& tap = schedule_.queues[i].readers[reader];
           const int64_t cursor = tap.skip + taken_[i][reader].at(time) * tap.stride;
-          if (cursor + tap.span <= tap.last) most[i] = std::max(most[i], written - cursor + tap.keep);
+          if (cursor + tap.span <= tap.last) most[i].waiting = std::max(most[i].waiting, written - cursor + tap.keep);
         }
       }
     }
@@ -194,16 +200,18 @@ class Assembler {
   }
 
   void sizeQueues() {
-    const Ints waiting = mostWaiting();
+    const std::vector<Demand> most = demands();
     int64_t total = 0;
-    for (int i = 0; i < sizeOf(waiting); i++) {
+    for (int i = 0; i < sizeOf(most); i++) {
+      const int64_t waiting = most[i].waiting;
       QueueShape& queue = schedule_.queues[i];
-      const auto inBlock = static_cast<int64_t>(std::ceil(rateOf(draft_.queues[i].written) * schedule_.block)) + 2;
-      const bool isLong = waiting[i] * queue.frameBytes > kLongHistoryBytes && waiting[i] > inBlock;
-      const int64_t frames = isLong ? waiting[i] + waiting[i] / 2 + inBlock : 2 * waiting[i] + inBlock;
+      const auto inBlock =
+          static_cast<int64_t>(std::ceil(rateOf(draft_.queues[i].written) * schedule_.block)) + most[i].burst;
+      const bool isLong = waiting * queue.frameBytes > kLongHistoryBytes && waiting > inBlock - most[i].burst;
+      const int64_t frames = isLong ? waiting + waiting / 2 + inBlock : 2 * waiting + inBlock;
       total += checkedMultiply(frames, std::max(queue.frameBytes, 1));
       check(total <= limits::kBytes, Code::Limit, "the stream's queues are past the limit of {} bytes", limits::kBytes);
-      queue.homeFrames = static_cast<int32_t>(isLong ? frames : waiting[i]);
+      queue.homeFrames = static_cast<int32_t>(isLong ? frames : waiting);
       if (!isLong) queue.loan = Bytes(frames * queue.frameBytes);
     }
   }

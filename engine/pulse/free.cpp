@@ -120,7 +120,8 @@ class Tracker {
       return Motion{Motion::Slides, motion.axis, checkedMultiply(motion.stride, step)};
     };
     if (const auto* op = node.as<op::Reshape>()) return followReshape(graph_.dims(*first), op->dims, motion);
-    if (const auto* op = node.as<op::Transpose>()) return {motion.kind, inverseOf(op->order)[motion.axis], motion.stride};
+    if (const auto* op = node.as<op::Transpose>())
+      return {motion.kind, inverseOf(op->order)[motion.axis], motion.stride};
     if (const auto* op = node.as<op::Window>(); op && op->axis == motion.axis) return every(op->stride);
     if (const auto* op = node.as<op::Slice>(); op && op->axis == motion.axis && op->step > 0) return every(op->step);
     return movesAsOne(node, motion) ? motion : kPerWindow;
@@ -181,7 +182,8 @@ class Freer {
   }
 
   Value sliding(const Node& node) {
-    const Wire first = *std::ranges::find_if(node.inputs, [&](Wire wire) { return motion(wire).kind == Motion::Slides; });
+    const Wire first =
+        *std::ranges::find_if(node.inputs, [&](Wire wire) { return motion(wire).kind == Motion::Slides; });
     const int from = motion(first).axis, axis = motion(node.output).axis;
     const Value x = rewriter_[first];
     const Dim length = x.dim(from);

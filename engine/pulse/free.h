@@ -5,7 +5,8 @@
 //   x [T]  → Window{3} → Contract → [T - 2] → Window{74} → Mean → [T - 75, 1]
 //
 // While a wire's part of one window is a stretch of a longer sequence, that sequence is computed, once for all
-// windows. From the first node that needs the stretch as a whole, the rest runs once a window, along a new leading axis.
+// windows. From the first node that needs the stretch as a whole, the rest runs once a window, along a new leading
+// axis.
 #pragma once
 
 #include "engine/graph/graph.h"

@@ -66,6 +66,23 @@ test('ever new lengths keep a bounded number of plans', async () => {
   expectAllClose(model.run({ x }), await runReference(filter, { x }));
 });
 
+const lengthwise = {
+  streams: (g, x) =>
+    g.Add(x, g.Resize(g.Conv(x, g.weights([2, 2, 2]), { strides: [2] }), null, tensor([3], [1, 1, 2]))),
+  'cannot stream': (g, x) =>
+    g.Sub(g.Reshape(g.Conv(x, g.weights([2, 2, 3])), [1, -1, 4]), g.ReduceMean(x, { keepdims: 1 })),
+};
+
+test.each(Object.keys(lengthwise))('a model that %s gives each new length its result, or its error', async (kind) => {
+  const bytes = onnxModel((g) => ({ y: lengthwise[kind](g, g.input('x', [1, 2, 'T'])) }), { opset: 17 });
+  const model = await loadModel(bytes);
+  for (const length of [10, 40, 4, 11, 3000, 7, 12]) {
+    const x = randomTensor([1, 2, length]);
+    if (length % 2) await expectError(() => model.run({ x }), 'INVALID_INPUT', 'shape');
+    else expectAllClose(model.run({ x }), await runReference(bytes, { x }));
+  }
+});
+
 test.each([
   ['no object', [undefined], 'object of tensors'],
   ['a missing input', [{ a }], "'b' is missing"],
