@@ -10,17 +10,18 @@ async function costOf(work) {
 }
 
 const JOBS = {
-  firstResult: ({ bytes, options, chunk }) =>
+  firstResult: ({ model: { bytes, externalData }, options, chunk }) =>
     costOf(async () => {
       const { loadModel } = await import('pulsify');
-      (await loadModel(bytes)).stepwise(options).createSession().push(chunk);
+      (await loadModel(bytes, { externalData })).stepwise(options).createSession().push(chunk);
     }),
 
-  peersFirstResult: ({ bytes, feeds }) =>
+  peersFirstResult: ({ model, feeds }) =>
     costOf(async () => {
       const { env, InferenceSession, Tensor } = await import('onnxruntime-web');
       env.wasm.numThreads = 1;
-      const session = await InferenceSession.create(bytes, { logSeverityLevel: 4 });
+      const externalData = Object.entries(model.externalData ?? {}).map(([path, data]) => ({ path, data }));
+      const session = await InferenceSession.create(model.bytes, { externalData, logSeverityLevel: 4 });
       const tensors = Object.entries(feeds).map(([name, { type, data, dims }]) => [name, new Tensor(type, data, dims)]);
       await session.run(Object.fromEntries(tensors));
     }),

@@ -7,13 +7,13 @@ export const title =
   'From import to the first result of a step model, in a fresh process: time, and resident memory added';
 
 export async function* rows({ cases }) {
-  for (const c of cases.filter(({ kind, model }) => kind === 'step' && !model.externalData).slice(0, 2)) {
+  for (const c of cases.filter(({ kind }) => kind === 'step').slice(0, 2)) {
     const [chunk] = hopsOf(c);
     const feeds = { ...c.options.constants, ...c.first, ...mapValues(chunk, (x) => ({ ...x, dims: x.dims.slice(1) })) };
     const costs = { ours: [], peer: [] };
     for (let round = 0; round < 5; round++) {
-      costs.ours.push(await inFreshProcess('firstResult', { bytes: c.model.bytes, options: c.options, chunk }));
-      costs.peer.push(await inFreshProcess('peersFirstResult', { bytes: c.model.bytes, feeds }));
+      costs.ours.push(await inFreshProcess('firstResult', { model: c.model, options: c.options, chunk }));
+      costs.peer.push(await inFreshProcess('peersFirstResult', { model: c.model, feeds }));
     }
     for (const unit of ['ms', 'MB']) {
       const medians = mapValues(costs, (all) =>

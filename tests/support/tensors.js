@@ -67,7 +67,7 @@ export function concatTensors(parts, axis) {
 /** Joins tensors on a new first axis. */
 export const stackTensors = (parts) =>
   concatTensors(
-    parts.map((part) => ({ ...part, dims: [1, ...part.dims] })),
+    parts.map(({ type, dims, data }) => ({ type, dims: [1, ...dims], data })),
     0,
   );
 
