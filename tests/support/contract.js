@@ -186,8 +186,13 @@ export async function expectStreams(bytes, options = {}, contract = {}) {
   const fixed = asTensors(model, { ...options.constants, ...options.controls });
   await withReference(bytes, async (run) => {
     const inputs = contract.inputs ?? randomInputs(pulsed, contract.length ?? 64, contract);
-    const all = { ...fixed, ...inputs };
-    expectAllClose(model.run(all), await run(all), { ...contract, label: 'run: output' });
+    // The first length gets a plan of its own, and the others take the path for any length.
+    const length = lengthOf(pulsed, inputs);
+    for (const frames of [length, length - 1, length - 6].filter((frames) => frames >= (contract.shortest ?? 1))) {
+      const all = { ...fixed, ...chunkOf(pulsed, inputs, 0, frames) };
+      const expected = await run(all).catch((error) => (frames === length ? Promise.reject(error) : undefined));
+      if (expected) expectAllClose(model.run(all), expected, { ...contract, label: `run of ${frames}: output` });
+    }
     await expectContract(pulsed, (streamed) => run({ ...fixed, ...streamed }), { ...contract, inputs });
   });
   const { outputs } = pulsed;

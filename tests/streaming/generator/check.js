@@ -1,6 +1,8 @@
 import { loadModel } from 'pulsify';
 import { expectSteps, expectStreams } from '../../support/contract.js';
 import { printModel } from '../../support/onnx.js';
+import { withReference } from '../../support/reference.js';
+import { expectAllClose, randomTensor } from '../../support/tensors.js';
 import { buildGraph, planGraph } from './graph.js';
 
 async function isRefused(bytes, options) {
@@ -16,13 +18,30 @@ async function isRefused(bytes, options) {
   }
 }
 
+/** What cannot stream still runs whole, at one length after another. */
+async function expectRuns(bytes, { axis }, length, contract) {
+  const model = await loadModel(bytes);
+  await withReference(bytes, async (run) => {
+    for (const frames of [length, length + 1, length + 6]) {
+      const dimsOf = ({ name, dims }) => dims.map((dim, i) => (i === axis[name] ? frames : Number(dim) || 1));
+      const inputs = Object.fromEntries(model.inputs.map((input) => [input.name, randomTensor(dimsOf(input))]));
+      const expected = await run(inputs).catch(() => undefined);
+      if (expected) expectAllClose(model.run(inputs), expected, { ...contract, label: `run of ${frames}: output` });
+    }
+  });
+  model.dispose();
+}
+
 /** 'exact', 'refused' where that is allowed, or else the error. */
 async function outcomeOf(plan) {
   const { kind, bytes, options, length, shortest, hazardous } = buildGraph(plan);
   const contract = { seed: plan.seed, scale: 1 };
   const shortLengths = [0, shortest - 1, shortest, shortest + 1, shortest + 2 + (plan.seed % 12)];
   try {
-    if (hazardous && (await isRefused(bytes, options))) return 'refused';
+    if (hazardous && (await isRefused(bytes, options))) {
+      await expectRuns(bytes, options, length, contract);
+      return 'refused';
+    }
     if (kind === 'step')
       await expectSteps(bytes, options.state, options, { ...contract, length: 12, shortLengths: [0] });
     else await expectStreams(bytes, options, { ...contract, length, shortest, shortLengths });
