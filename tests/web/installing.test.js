@@ -57,7 +57,7 @@ test('a production build by webpack plays', async () => {
     const { default: webpack } = await import(${tool('webpack/lib/index.js')});
     const options = { mode: 'production', entry: './app.js', output: { path: process.cwd() + '/webpack' }, performance: false };
     webpack(options, (error, stats) => process.stdout.write(String(error ?? stats.toString('errors-warnings'))));`);
-  expect(stdout).toBe('');
+  expect(stdout).toBe('webpack compiled successfully');
   write('webpack/index.html', pageWith('./main.js'));
   await expectToPlay('webpack', 'index.html');
 }, 120_000);

@@ -41,8 +41,9 @@ export async function render({ model, options, input, sampleRate, quantum, outpu
   const context = new OfflineAudioContext({ ...shape, renderSizeHint: quantum });
   const node = await PulsifyNode.create(context, await open(model), options);
   const events = collect(node);
-  const source = new AudioBufferSourceNode(context, { buffer: new AudioBuffer(shape) });
-  input.forEach((samples, channel) => source.buffer.copyToChannel(samples, channel));
+  const buffer = new AudioBuffer(shape);
+  input.forEach((samples, channel) => buffer.copyToChannel(samples, channel));
+  const source = new AudioBufferSourceNode(context, { buffer });
   source.connect(node).connect(context.destination, output);
   source.start();
   for (const [position, act] of Object.entries(actions)) {

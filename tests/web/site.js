@@ -7,9 +7,7 @@ export const STRICT = { 'content-security-policy': "default-src 'self'; script-s
 
 /** Opens a page with the kit in it. `prepare` gets the page before any module is loaded. */
 export async function openKit(browser, server, prepare) {
-  // Playwright would otherwise emulate these, which it cannot do in a stock Firefox.
-  const asItIs = { colorScheme: null, contrast: null, forcedColors: null, reducedMotion: null };
-  const page = await openPage(browser, server.url, asItIs);
+  const page = await openPage(browser, server.url);
   await prepare?.(page);
   await page.evaluate(async () => void (globalThis.kit = await import('/project/tests/web/page.js')));
   return page;
