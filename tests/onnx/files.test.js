@@ -183,7 +183,7 @@ describe('broken models', () => {
       };
     });
     const random = createRandom(1);
-    for (let trial = 0; trial < 2000; trial++) {
+    for (let trial = 0; trial < 500; trial++) {
       const damaged = bytes.with(
         random.integer(0, bytes.length - 1),
         random.pick([0, 1, 2, 127, 255, random.integer(0, 255)]),

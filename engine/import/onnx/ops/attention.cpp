@@ -36,13 +36,20 @@ Value memoryAt(Operation& node, int input, int64_t heads) {
   return repeated(x, 1, heads / x.extent(1));
 }
 
-Value withMasks(const Operation& node, Value scores) {
-  if (node.has(3)) {
-    const bool isBool = node[3].type() == Type::Bool;
-    const Dim missing = node[3].dim(-1) == 1 ? 0 : scores.dim(3) - node[3].dim(-1);
-    const Value mask = pad(node[3], -1, 0, missing, PadMode::Constant, isBool ? 0 : -INFINITY);
-    scores = isBool ? masked(scores, mask) : scores + cast(mask, scores.type());
-  }
+/// The mask operand, which hides the keys that it is too short for.
+Value maskFor(const Operation& node, Value scores) {
+  const Dim missing = node[3].dim(-1) == 1 ? 0 : scores.dim(3) - node[3].dim(-1);
+  return pad(node[3], -1, 0, missing, PadMode::Constant, node[3].type() == Type::Bool ? 0 : -INFINITY);
+}
+
+/// Adds a float mask, caps the scores if `cap` is positive, and hides keys. Hiding comes last, since a cap would bring
+/// a hidden key back.
+Value adjusted(const Operation& node, Value scores, double cap) {
+  const bool isAdded = node.has(3) && node[3].type() != Type::Bool;
+  if (isAdded) scores = scores + cast(maskFor(node, scores), scores.type());
+  if (cap > 0) scores = map(Function::Tanh, {scores / cap}) * cap;
+  if (isAdded && cap > 0) scores = masked(scores, less(scalarLike(node[3], -INFINITY), maskFor(node, scores)));
+  if (!isAdded && node.has(3)) scores = masked(scores, maskFor(node, scores));
   if (node.flag("is_causal")) scores = causallyMasked(scores, node.has(4) ? node[4].dim(2) : 0);
   return node.has(6) ? masked(scores, less(indexAlong(scores, 3), along(node[6], 0, 4))) : scores;
 }
@@ -50,11 +57,10 @@ Value withMasks(const Operation& node, Value scores) {
 Value attention(Operation& node) {
   const bool isMerged = node[0].rank() == 3;
   const Value query = isMerged ? splitHeads(node[0], node.integer("q_num_heads")) : node.ranked(0, 4);
-  const double cap = node.real("softcap", 0);
   Value stages[4];
   stages[0] = attentionScores(query, memoryAt(node, 1, query.extent(1)), node.real("scale", 0));
-  stages[1] = withMasks(node, stages[0]);
-  stages[2] = cap > 0 ? map(Function::Tanh, {stages[1] / cap}) * cap : stages[1];
+  stages[1] = adjusted(node, stages[0], 0);
+  stages[2] = adjusted(node, stages[0], node.real("softcap", 0));
   stages[3] = softmax(stages[2], -1);
   const int64_t shown = node.integer("qk_matmul_output_mode", 0);
   require(shown >= 0 && shown < 4, "it has no qk_matmul_output_mode {}", shown);
