@@ -27,9 +27,19 @@ DataType storedType(const Item& item) {
 
 Item wholeNumbers(Value asFloat, DataType type) { return {cast(asFloat, computedType(type)), nullptr, type, asFloat}; }
 
+/// The clamp comes first, where a product can take it in, and the zero point last, where `without` finds it.
 Item quantized(Value x, Value scale, Value zeroPoint, DataType type) {
   const auto [least, most] = rangeOf(type);
-  return wholeNumbers(clamp(map(Function::Round, {x / scale}) + zeroPoint, least, most), type);
+  const Value steps = map(Function::Clamp, {x / scale, least - zeroPoint, most - zeroPoint});
+  return wholeNumbers(map(Function::Round, {steps}) + zeroPoint, type);
+}
+
+/// x - zeroPoint, for whole numbers.
+Value without(Value x, Value zeroPoint) {
+  const auto* sum = x.node().as<op::Map>();
+  const bool wasAdded = sum && sum->function == Function::Add && x.operand(1) == withRank(zeroPoint, x.rank()) &&
+                        x.operand(0).dims() == x.dims();
+  return wasAdded ? x.operand(0) : x - zeroPoint;
 }
 
 /// The bytes, the scale and the zero point that cover the range of `x`.
@@ -47,7 +57,7 @@ Items dynamicallyQuantized(Value x) {
 
 Value centred(const Operation& node, int input, int zeroPoint, int64_t axis) {
   const Value x = node.item(input).castTo(Type::Float32);
-  return node.has(zeroPoint) ? x - parameterAt(node, zeroPoint, x, axis) : x;
+  return node.has(zeroPoint) ? without(x, parameterAt(node, zeroPoint, x, axis)) : x;
 }
 
 Value dequantized(const Operation& node, int input, int scale, int zeroPoint, int64_t axis) {
@@ -66,7 +76,7 @@ Value giveQuantized(Operation& node, Value x, int scaleInput, DataType fallback)
 
 Value roundedToBytes(Value x) {
   const Items parts = dynamicallyQuantized(x);
-  return (parts[0].asFloat - parts[2].asFloat) * parts[1].tensor;
+  return without(parts[0].asFloat, parts[2].asFloat) * parts[1].tensor;
 }
 
 Value quantizeLinear(Operation& node) {
