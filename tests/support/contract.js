@@ -177,23 +177,32 @@ const asTensors = (model, values) =>
   });
 
 /**
- * Pulsifies an offline ONNX model with `options`, and holds both `run` and the stream to onnxruntime's offline run.
- * `contract` is as for `expectContract`. Returns the stream's outputs, for their rate and latency.
+ * Pulsifies an offline ONNX model with `options`, and holds the stream, and `run` at each length tried, to onnxruntime's
+ * offline run. `contract` is as for `expectContract`. Returns the stream's outputs, for their rate and latency.
  */
 export async function expectStreams(bytes, options = {}, contract = {}) {
   const model = await loadModel(bytes);
   const pulsed = model.pulsify(options);
   const fixed = asTensors(model, { ...options.constants, ...options.controls });
   await withReference(bytes, async (run) => {
-    const inputs = contract.inputs ?? randomInputs(pulsed, contract.length ?? 64, contract);
+    const runs = [];
+    const offline = async (streamed) => {
+      const inputs = { ...fixed, ...streamed };
+      runs.push([inputs, await run(inputs)]);
+      return runs.at(-1)[1];
+    };
+    await expectContract(pulsed, offline, contract);
     // The first length gets a plan of its own, and the others take the path for any length.
-    const length = lengthOf(pulsed, inputs);
-    for (const frames of [length, length - 1, length - 6].filter((frames) => frames >= (contract.shortest ?? 1))) {
-      const all = { ...fixed, ...chunkOf(pulsed, inputs, 0, frames) };
-      const expected = await run(all).catch((error) => (frames === length ? Promise.reject(error) : undefined));
-      if (expected) expectAllClose(model.run(all), expected, { ...contract, label: `run of ${frames}: output` });
+    const [[whole]] = runs;
+    for (const frames of [1, 6].map((fewer) => lengthOf(pulsed, whole) - fewer)) {
+      if (frames >= (contract.shortest ?? 1)) await offline(chunkOf(pulsed, whole, 0, frames)).catch(() => {});
     }
-    await expectContract(pulsed, (streamed) => run({ ...fixed, ...streamed }), { ...contract, inputs });
+    for (const [inputs, expected] of runs) {
+      expectAllClose(model.run(inputs), expected, {
+        ...contract,
+        label: `run on ${lengthOf(pulsed, inputs)} frames: output`,
+      });
+    }
   });
   const { outputs } = pulsed;
   for (const handle of [pulsed, model]) handle.dispose();

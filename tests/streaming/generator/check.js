@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import { loadModel } from 'pulsify';
 import { expectSteps, expectStreams } from '../../support/contract.js';
 import { printModel } from '../../support/onnx.js';
@@ -36,7 +37,14 @@ async function expectRuns(bytes, { axis }, length, contract) {
 async function outcomeOf(plan) {
   const { kind, bytes, options, length, shortest, hazardous } = buildGraph(plan);
   const contract = { seed: plan.seed, scale: 1 };
-  const shortLengths = [0, shortest - 1, shortest, shortest + 1, shortest + 2 + (plan.seed % 12)];
+  const shortLengths = [
+    0,
+    shortest - 1,
+    shortest,
+    shortest + 1,
+    shortest + 2 + (plan.seed % 12),
+    100 - (plan.seed % 24),
+  ];
   try {
     if (hazardous && (await isRefused(bytes, options))) {
       await expectRuns(bytes, options, length, contract);
@@ -66,6 +74,6 @@ export async function checkSeed(seed) {
   if (typeof outcome === 'string') return outcome;
   const plan = await shrink(planGraph(seed));
   const [{ bytes, options }, error] = [buildGraph(plan), await outcomeOf(plan)];
-  const heading = `Rerun with PULSIFY_SEED=${seed} PULSIFY_GRAPHS=1. Shrunk, with ${JSON.stringify(options)}:`;
+  const heading = `Rerun with PULSIFY_SEED=${seed} PULSIFY_GRAPHS=1. Shrunk, with ${inspect(options, { breakLength: Infinity, compact: true })}:`;
   throw new Error([error.message ?? error, heading, printModel(bytes)].join('\n'), { cause: outcome });
 }

@@ -1,6 +1,6 @@
 // Steps that treat each frame alone. To them time is a batch axis, and it is the optimiser that they test.
 import { batchNorm, dense, layerNorm, recurrent } from '../../support/layers.js';
-import { volume } from '../../support/tensors.js';
+import { tensor, volume } from '../../support/tensors.js';
 import { axisOf, END, otherAxes, padsOn, range, TIME } from './scope.js';
 
 const ACTIVATIONS = 'Relu Relu Tanh Sigmoid LeakyRelu Elu Abs Neg Softsign HardSigmoid HardSwish Erf Sin'.split(' ');
@@ -25,6 +25,29 @@ export const FRAME_STEPS = {
     const [x, outputs] = [channelsLast(s, operand), s.channels()];
     return s.derive(x, dense(s.g, x.wire, x.dims.at(-1), outputs), { dims: x.dims.with(-1, outputs) });
   },
+
+  gelu: (s, x) => s.derive(x, s.g.Mul(s.g.Mul(x.wire, s.g.Add(s.g.Erf(s.g.Div(x.wire, Math.SQRT2)), 1)), 0.5)),
+
+  /** A matrix with a band of weights among zeros, as a mel filter bank is. */
+  bands(s, operand) {
+    const [x, outputs, width] = [channelsLast(s, operand), s.channels(), s.random.integer(1, 6)];
+    const inBand = (row, column) => Math.abs(row - (column * x.dims.at(-1)) / outputs) < width;
+    const weights = tensor([x.dims.at(-1), outputs], (at) =>
+      inBand(Math.floor(at / outputs), at % outputs) ? s.random.real() : 0,
+    );
+    return s.derive(x, s.g.MatMul(x.wire, weights), { dims: x.dims.with(-1, outputs) });
+  },
+
+  /** Appends what is the same in every frame: a constant, or an embedding that is a control or a constant input. */
+  condition(s, x) {
+    const axis = s.random.pick(otherAxes(x));
+    const dims = x.dims.with(axisOf(x), 1);
+    const same = s.g.Expand(s.g.Tanh(s.random.chance() ? s.setting(dims) : s.g.weights(dims, 1)), s.g.Shape(x.wire));
+    const joined = s.g.Concat(...s.random.shuffle([x.wire, same]), { axis });
+    return s.derive(x, joined, { dims: x.dims.with(axis, 2 * x.dims[axis]) });
+  },
+
+  gain: (s, x) => s.derive(x, s.g[s.random.pick(['Mul', 'Add'])](x.wire, s.g.Sigmoid(s.setting([1])))),
 
   einsum(s, x) {
     const [axis, outputs] = [s.random.pick(otherAxes(x)), s.channels()];

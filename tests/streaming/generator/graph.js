@@ -51,7 +51,7 @@ function addInput(s, name) {
 /** Tries steps until one fits, mostly on the newest value. Returns its family. */
 function addStep(s, families, states) {
   for (;;) {
-    const lists = [s.g.nodes, s.g.initializers, s.g.inputs, states];
+    const lists = [s.g.nodes, s.g.initializers, s.g.inputs, s.settings, states];
     const [counts, shortest] = [lists.map((list) => list.length), s.shortest];
     const [family, x] = [s.random.pick(families), s.random.chance(0.85) ? s.values.at(-1) : s.random.pick(s.values)];
     try {
@@ -71,7 +71,10 @@ function addStep(s, families, states) {
  */
 export function buildGraph({ kind, seed, steps }) {
   const random = createRandom(seed);
-  const length = kind === 'step' ? random.pick([1, 1, 1, 2, 4, 9]) : 5 * PERIOD + random.integer(0, PERIOD);
+  const length =
+    kind === 'step'
+      ? random.pick([1, 1, 1, 2, 4, 9])
+      : (random.chance(0.04) ? 50 : 5) * PERIOD + random.integer(0, PERIOD);
   const graph = { kind, length };
   const build = (g) => {
     const [s, states] = [Object.assign(new Scope(g, length, kind === 'step'), { random }), []];
@@ -91,6 +94,7 @@ export function buildGraph({ kind, seed, steps }) {
     }
     const state = Object.fromEntries(states.map(({ name }) => [name, `${name}_out`]));
     Object.assign(graph, { shortest: s.shortest, options: { ...(s.fixed ? { state } : { axis }), pulse } });
+    for (const { name, role, value } of s.settings) (graph.options[role] ??= {})[name] = value;
     const results = [s.values.at(-1), ...others.map((share) => s.values[Math.floor(share * s.values.length)])];
     return Object.fromEntries([
       ...results.map(({ wire }, index) => [`y${index}`, wire]),

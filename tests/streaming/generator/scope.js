@@ -1,6 +1,6 @@
 // What the steps of the generator share. A value is { wire, dims, length }: `dims` has TIME on one axis, and
 // `length(T)` is the length of that axis for an input of T frames.
-import { volume } from '../../support/tensors.js';
+import { randomTensor, volume } from '../../support/tensors.js';
 
 export const TIME = -1;
 /** Every length repeats its pattern within this many input frames, so that a short test sees all of it. */
@@ -22,6 +22,7 @@ export class Unfit extends Error {}
 export class Scope {
   /** The fewest input frames for which every node so far has a result. */
   shortest = 1;
+  settings = [];
 
   /** `frames` is the length of the test's input. It is `fixed` in a model that is exported as one step. */
   constructor(g, frames, fixed) {
@@ -44,7 +45,11 @@ export class Scope {
     this.needs(length, 1);
     const growth = (at) => length(this.frames + at + PERIOD) - length(this.frames + at);
     this.require(this.fixed || range(PERIOD).every((at) => growth(at) === growth(0)));
-    this.require(dims.length <= 5 && frameSize(value) <= 700 && frameSize(value) * length(this.frames) <= 60_000);
+    this.require(
+      dims.length <= 5 &&
+        frameSize(value) <= 700 &&
+        frameSize(value) * length(this.frames) <= 500 * Math.max(this.frames, 120),
+    );
     return value;
   }
 
@@ -100,6 +105,14 @@ export class Scope {
     const weights = this.g.weights([frameSize(x), volume(frame)], Math.sqrt(3 / frameSize(x)));
     const product = this.derive(rows, this.g.MatMul(rows.wire, weights), { dims: [TIME, volume(frame)] });
     return this.moveTime(this.reshape(product, [TIME, ...frame]), dims.indexOf(TIME));
+  }
+
+  /** An input that is not streamed, and that the test gives as a control or as a constant. */
+  setting(dims) {
+    const name = `setting_${this.settings.length}`;
+    const role = this.random.pick(['controls', 'controls', 'constants']);
+    this.settings.push({ name, role, value: randomTensor(dims, { random: this.random }) });
+    return this.g.input(name, dims);
   }
 
   /** Weights that broadcast against `x` along some of its axes. */

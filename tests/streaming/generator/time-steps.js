@@ -84,6 +84,41 @@ export const TIME_STEPS = {
     return swept(s, x, wire, outputs, sweeps, placements);
   },
 
+  /** With enough channels for the kernels that save multiplications on neighbouring frames. */
+  convolveWide(s, operand) {
+    const [inputs, outputs, bins] = [
+      s.random.integer(16, 50),
+      s.random.integer(16, 50),
+      s.random.pick([[], [], [5], [12]]),
+    ];
+    const x = s.project(operand, [1, inputs, TIME, ...bins]);
+    const sweeps = sweepsFor(s, x, (_, span) => span).map((sweep) => ({ ...sweep, stride: 1 }));
+    const wire = conv(s.g, x.wire, inputs, outputs, sizesOf(sweeps), attributesOf(sweeps));
+    return swept(s, x, wire, outputs, sweeps, placements);
+  },
+
+  /** An STFT or its inverse as exporters write them, with a windowed Fourier basis for weights. */
+  fourier(s, operand) {
+    const [size, stride, inverse] = [s.random.pick([32, 48, 64]), s.random.pick([4, 8, 12]), s.random.chance(0.3)];
+    const bins = size / 2 + 1;
+    const basis = tensor([2 * bins, 1, size], (at) => {
+      const [row, tap] = [Math.floor(at / size), at % size];
+      const turn = (2 * Math.PI * (row % bins) * tap) / size;
+      return ((row < bins ? Math.cos(turn) : -Math.sin(turn)) * Math.sin((Math.PI * tap) / size)) / Math.sqrt(size);
+    });
+    const x = s.project(operand, [1, inverse ? 2 * bins : 1, TIME]);
+    if (inverse) {
+      return s.retime(
+        x,
+        s.g.ConvTranspose(x.wire, basis, { strides: [stride] }),
+        (length) => (length - 1) * stride + size,
+        [1, 1, TIME],
+      );
+    }
+    const wire = s.g.Conv(x.wire, basis, { strides: [stride], pads: [size - stride, 0] });
+    return s.retime(x, wire, (length) => Math.floor(length / stride), [1, 2 * bins, TIME]);
+  },
+
   convolveTransposed(s, operand) {
     const x = spatial(s, operand);
     const [[group, outputs], sweeps] = [groupsFor(s, x), sweepsFor(s, x, (_, span) => Math.floor(span / 2))];
@@ -184,6 +219,17 @@ export const TIME_STEPS = {
     const reset = op === 'GRU' ? { linear_before_reset: s.random.integer(0, 1) } : {};
     const wire = recurrentSequence(s.g, op, x.wire, x.dims[2], hidden, { first, ...reset });
     return s.derive(x, wire, { dims: x.dims.with(2, hidden) });
+  },
+
+  scan(s, operand) {
+    const x = s.moveTime(operand, 0);
+    const dims = x.dims.slice(1);
+    const body = s.g.subgraph((g) => {
+      const [state, frame] = [g.input('carried', dims), g.input('frame', dims)];
+      const next = g.Add(g.Mul(state, s.g.weights(dims, 0.9)), g.Tanh(frame));
+      return { next, result: g.Sub(frame, s.random.pick([state, next])) };
+    });
+    return s.derive(x, s.g.Scan(s.g.weights(dims, 1), x.wire, { body, num_scan_inputs: 1, outputs: 2 })[1]);
   },
 
   runningMean(s, x) {
