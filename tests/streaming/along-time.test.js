@@ -118,7 +118,7 @@ const RULES = {
       ],
     ]),
     ['LpPool', SERIES, pool('LpPool', 3, { strides: [2], pads: [1, 1] })],
-    ['LpPool, p = 3', SERIES, pool('LpPool', 2, { p: 3 })],
+    ['LpPool, p = 3', SERIES, pool('LpPool', 2, { p: 3 }), { shortest: 2 }],
   ],
   ConvTranspose: [
     ['with overlap', SERIES, (g, x) => convTranspose(g, x, 3, 2, [7], { strides: [3] })],
