@@ -139,9 +139,11 @@ export class PcmDecoder {
 
 /** Decodes a message of whole mono samples. For bytes that may be cut inside a sample, use a stream. */
 export function decodePcm(bytes: Uint8Array, encoding: PcmEncoding): Float32Array {
-  const decoder = new PcmDecoder(pcmLayout(encoding), 1);
-  const [samples] = decoder.decode(bytes);
-  if (decoder.rest.length > 0)
+  const { bytes: size, read } = pcmLayout(encoding);
+  if (bytes.length % size !== 0) {
     throw new PulsifyError('INVALID_AUDIO', `${bytes.length} bytes are no whole number of ${encoding} samples.`);
+  }
+  const samples = new Float32Array(bytes.length / size);
+  read(new DataView(bytes.buffer, bytes.byteOffset, bytes.length), 0, size, samples);
   return samples;
 }
