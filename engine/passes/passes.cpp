@@ -4,6 +4,7 @@
 #include "engine/passes/attention.h"
 #include "engine/passes/fourier.h"
 #include "engine/passes/fuse.h"
+#include "engine/passes/hoist.h"
 #include "engine/passes/narrow.h"
 
 namespace pulsify {
@@ -22,6 +23,7 @@ void apply(Graph& graph, std::initializer_list<std::optional<Value> (*)(const Re
 }  // namespace
 
 Graph simplify(Graph graph) {
+  graph = hoistProducts(graph);
   apply(graph, {windowAttention, recogniseFourier});
   apply(graph, {narrowToSlice, recogniseActivation});
   apply(graph, {absorbConstant});

@@ -11,30 +11,42 @@ Op translated(Op op, const Rule& rule, const DimMap& dims) {
 
 }  // namespace
 
-Graph rewrite(const Graph& graph, const Rule& rule, const DimMap& dims) {
-  const auto translate = [&](const Op& op) { return translated(op, rule, dims); };
+Graph rebuild(const Graph& graph, const NodeMap& build, const OutputMap& finish) {
   Builder builder;
   Rewriter rewriter(graph, builder);
-  for (const Wire input : graph.inputs)
-    rewriter.record(input, builder.input(std::get<op::Input>(translate(graph.producer(input).op)).fact));
-  for (const Node& node : graph.nodes()) {
-    if (node.as<op::Input>()) continue;
+  const auto visit = [&](const Node& node) {
     buildAs(builder, node.origin, [&] {
-      const std::optional<Value> replacement = rule && node.outputCount == 1 ? rule(rewriter, node) : std::nullopt;
-      const Values results =
-          replacement ? Values{*replacement} : builder.addAll(translate(node.op), rewriter.operandsOf(node));
+      const Values results = build(rewriter, node);
       for (int i = 0; i < node.outputCount; i++) rewriter.record(node.output + i, results[i]);
     });
-  }
+  };
+  for (const Wire input : graph.inputs) visit(graph.producer(input));
+  for (const Node& node : graph.nodes())
+    if (!node.as<op::Input>()) visit(node);
   Values outputs;
-  for (const Wire output : graph.outputs) outputs.push_back(rewriter[output]);
+  for (const Wire wire : graph.outputs)
+    buildAs(builder, graph.producer(wire).origin,
+            [&] { outputs.push_back(finish ? finish(rewriter, wire) : rewriter[wire]); });
   return builder.finish(outputs);
+}
+
+Graph rewrite(const Graph& graph, const Rule& rule, const DimMap& dims) {
+  return rebuild(graph, [&](const Rewriter& rewriter, const Node& node) {
+    if (rule && node.outputCount == 1 && !node.as<op::Input>())
+      if (const std::optional<Value> replacement = rule(rewriter, node)) return Values{*replacement};
+    return rewriter.copy(node, translated(node.op, rule, dims));
+  });
 }
 
 Rewriter::Rewriter(const Graph& source, Builder& builder)
     : source_(source), builder_(builder), readers_(source.readers()), values_(source.wireCount()) {}
 
 Values Rewriter::operandsOf(const Node& node) const { return permuted(values_, node.inputs); }
+
+Values Rewriter::copy(const Node& node, Op op) const {
+  if (auto* input = std::get_if<op::Input>(&op)) return {builder_.input(std::move(input->fact))};
+  return builder_.addAll(std::move(op), operandsOf(node));
+}
 
 void Rewriter::record(Wire wire, Value value) {
   values_[wire] = value;

@@ -20,6 +20,8 @@ class Rewriter {
   /// Whether a new value has one reader, so that changing how it is made repeats no work.
   bool isSole(Value value) const { return value.wire >= sizeOf(uses_) || uses_[value.wire] <= 1; }
 
+  /// Adds `op` in the place of an old node, on the new values of its operands.
+  Values copy(const Node& node, Op op) const;
   void record(Wire wire, Value value);
 
  private:
@@ -29,6 +31,13 @@ class Rewriter {
   Values values_;
   std::vector<int> uses_;
 };
+
+/// The new values of any node's results, and the new output for an old one.
+using NodeMap = std::function<Values(const Rewriter&, const Node&)>;
+using OutputMap = std::function<Value(const Rewriter&, Wire)>;
+
+/// Builds every node with `build`, inputs first, and drops what is dead afterwards. It does not enter bodies.
+Graph rebuild(const Graph& graph, const NodeMap& build, const OutputMap& finish = {});
 
 /// The new value of a node with one result, or nothing to copy the node.
 using Rule = std::function<std::optional<Value>(const Rewriter&, const Node&)>;

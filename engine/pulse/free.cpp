@@ -130,29 +130,39 @@ class Tracker {
   const Graph& graph_;
 };
 
-/// Builds the graph again, with T.
+/// Builds one node, or one output, again with T.
 class Freer {
  public:
-  Freer(const Graph& graph, const Axes& timeAxes)
-      : graph_(graph), tracker_(graph, timeAxes), rewriter_(graph, builder_) {}
+  Freer(const Tracker& tracker, const Rewriter& rewriter)
+      : graph_(rewriter.source()), tracker_(tracker), rewriter_(rewriter) {}
 
-  Graph build() {
-    for (const Wire input : graph_.inputs) {
-      Fact fact = graph_.fact(input);
-      if (motion(input).kind == Motion::Slides) fact.dims[motion(input).axis] = Dim::time();
-      rewriter_.record(input, builder_.input(fact));
+  Values results(const Node& node) const {
+    const Motion::Kind kind = motion(node.output).kind;
+    if (kind == Motion::Still) return rewriter_.copy(node, node.op);
+    if (kind == Motion::Slides) return {sliding(node)};
+    Values operands;
+    std::vector<bool> moves;
+    for (const Wire wire : node.inputs) {
+      operands.push_back(windowsOf(wire));
+      moves.push_back(motion(wire).kind != Motion::Still);
     }
-    for (const Node& node : graph_.nodes()) {
-      if (node.as<op::Input>()) continue;
-      buildAs(builder_, node.origin, [&] {
-        const Values results = rebuild(node);
-        for (int i = 0; i < node.outputCount; i++) rewriter_.record(node.output + i, results[i]);
-      });
-    }
-    Values outputs;
-    for (const Wire wire : graph_.outputs)
-      buildAs(builder_, graph_.producer(wire).origin, [&] { outputs.push_back(output(wire)); });
-    return builder_.finish(outputs);
+    return withLeadingAxis(node.op, operands, moves);
+  }
+
+  Value output(Wire wire) const {
+    const Motion::Kind kind = motion(wire).kind;
+    if (kind == Motion::Still || (kind == Motion::Slides && stretch(wire) > 1)) return rewriter_[wire];
+    const Wire input = *std::ranges::find_if(graph_.inputs, [&](Wire w) { return motion(w).kind == Motion::Slides; });
+
+    // A model that ignores the end of its window has a result before the window is whole, which must not count.
+    const Dim count = max(floorDiv(Dim::time() - stretch(input), tracker_.hop) + 1, 0);
+    Value windows = windowsOf(wire);
+    if (!agree(windows.dim(0), count)) windows = slice(windows, 0, 0, count);
+
+    const int axis = motion(kind == Motion::Slides ? wire : input).axis;
+    const Dims& dims = graph_.dims(wire);
+    const bool hasPlace = kind == Motion::Slides || (dims.size() == graph_.dims(input).size() && dims[axis] == 1);
+    return hasPlace ? moveAxis(squeeze(windows, {axis + 1}), 0, axis) : windows;
   }
 
  private:
@@ -168,26 +178,18 @@ class Freer {
     return moveAxis(moveAxis(windows, axis, 0), -1, axis + 1);
   }
 
-  Values rebuild(const Node& node) {
-    const Motion::Kind kind = motion(node.output).kind;
-    if (kind == Motion::Still) return builder_.addAll(node.op, rewriter_.operandsOf(node));
-    if (kind == Motion::Slides) return {sliding(node)};
-    Values operands;
-    std::vector<bool> moves;
-    for (const Wire wire : node.inputs) {
-      operands.push_back(windowsOf(wire));
-      moves.push_back(motion(wire).kind != Motion::Still);
+  Value sliding(const Node& node) const {
+    const int axis = motion(node.output).axis;
+    Dims dims = graph_.dims(node.output);
+    if (const auto* input = node.as<op::Input>()) {
+      dims[axis] = Dim::time();
+      return rewriter_.builder().input({input->fact.type, dims});
     }
-    return withLeadingAxis(node.op, operands, moves);
-  }
-
-  Value sliding(const Node& node) {
     const Wire first =
         *std::ranges::find_if(node.inputs, [&](Wire wire) { return motion(wire).kind == Motion::Slides; });
-    const int from = motion(first).axis, axis = motion(node.output).axis;
+    const int from = motion(first).axis;
     const Value x = rewriter_[first];
     const Dim length = x.dim(from);
-    Dims dims = graph_.dims(node.output);
     dims[axis] = length;
 
     if (node.as<op::Broadcast>()) return broadcast(x, dims);
@@ -210,33 +212,21 @@ class Freer {
         operands[i] = broadcast(operands[i], dims);
       }
     }
-    return builder_.add(node.op, operands);
-  }
-
-  Value output(Wire wire) const {
-    const Motion::Kind kind = motion(wire).kind;
-    if (kind == Motion::Still || (kind == Motion::Slides && stretch(wire) > 1)) return rewriter_[wire];
-    const Wire input = *std::ranges::find_if(graph_.inputs, [&](Wire w) { return motion(w).kind == Motion::Slides; });
-
-    // A model that ignores the end of its window has a result before the window is whole, which must not count.
-    const Dim count = max(floorDiv(Dim::time() - stretch(input), tracker_.hop) + 1, 0);
-    Value windows = windowsOf(wire);
-    if (!agree(windows.dim(0), count)) windows = slice(windows, 0, 0, count);
-
-    const int axis = motion(kind == Motion::Slides ? wire : input).axis;
-    const Dims& dims = graph_.dims(wire);
-    const bool hasPlace = kind == Motion::Slides || (dims.size() == graph_.dims(input).size() && dims[axis] == 1);
-    return hasPlace ? moveAxis(squeeze(windows, {axis + 1}), 0, axis) : windows;
+    return x.builder->add(node.op, operands);
   }
 
   const Graph& graph_;
-  Tracker tracker_;
-  Builder builder_;
-  Rewriter rewriter_;
+  const Tracker& tracker_;
+  const Rewriter& rewriter_;
 };
 
 }  // namespace
 
-Graph freeTime(const Graph& graph, const Axes& timeAxes) { return Freer(graph, timeAxes).build(); }
+Graph freeTime(const Graph& graph, const Axes& timeAxes) {
+  const Tracker tracker(graph, timeAxes);
+  return rebuild(
+      graph, [&](const Rewriter& rewriter, const Node& node) { return Freer(tracker, rewriter).results(node); },
+      [&](const Rewriter& rewriter, Wire wire) { return Freer(tracker, rewriter).output(wire); });
+}
 
 }  // namespace pulsify

@@ -3,6 +3,7 @@
 
 #include <numbers>
 
+#include "engine/compose/recurrence.h"
 #include "engine/passes/bind.h"
 #include "engine/passes/passes.h"
 #include "tests/engine/graphs.h"
@@ -45,6 +46,20 @@ TEST_CASE("a Fourier basis becomes an FFT, in both directions") {
                 optimised({basis.shape()[1], 3}, [&](Value x) { return matMul(x.builder->constant(basis), x); })) == 0);
     }
   }
+}
+
+TEST_CASE("a product that needs no state leaves its loop, with what it reads") {
+  const Graph graph = optimised({7, 2, 5}, [](Value x) {
+    const auto turn = [](Builder&, const Carried& now) {
+      const Value frame = now.sequences[0];
+      const Value input = matMul(concat({relu(frame), weights(frame, {2, 1})}, 1), weights(frame, {6, 3}));
+      const Value state = map(Function::Tanh, {input + matMul(now.states[0], weights(frame, {3, 3}))});
+      return Carried{{state}, {concat({state, frame, input}, 1)}};
+    };
+    return scan({{weights(x, {2, 3})}, {x}}, turn).sequences[0];
+  });
+  CHECK(countOf<op::Contract>(graph) == 1);
+  CHECK(countOf<op::Contract>(*graph.producer(graph.outputs[0]).as<op::Carry>()->body) == 1);
 }
 
 TEST_CASE("a basis with one weight changed stays a product") {
