@@ -53,8 +53,11 @@ async function open(source: Source, signal?: AbortSignal): Promise<Uint8Array | 
     const url = locate(source)!;
     if (!builtin || url.protocol !== 'file:') return fetch(url, { signal });
     const fs = builtin('node:fs/promises');
-    checkSize((await fs.stat(url)).size);
-    return fs.readFile(url, { signal });
+    // A SavedModel is a folder. The engine says how to freeze it, once it sees the file inside.
+    const saved = new URL(url.href.replace(/\/?$/, '/saved_model.pb'));
+    const file = builtin('node:fs').existsSync(saved) ? saved : url;
+    checkSize((await fs.stat(file)).size);
+    return fs.readFile(file, { signal });
   }
   if (typeof source === 'object' && source !== null) {
     if ('byteLength' in source) return new Uint8Array(source);

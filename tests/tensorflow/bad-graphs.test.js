@@ -91,7 +91,7 @@ test('a chain of 100,000 nodes, written last to first, needs no stack', async ()
 test.each(fixtureNames)('damage to %s gives a result or a plain error, and harms no other model', async (name) => {
   const { bytes, inputs, outputs, axis } = readFixture(name);
   const [intact, random] = [await loadModel(bytes), createRandom(bytes.length)];
-  for (let turn = 0; turn < Number(process.env.PULSIFY_MUTATIONS ?? 25); turn++) {
+  for (let turn = 0; turn < Number(process.env.MUTATIONS ?? 25); turn++) {
     const damaged = Uint8Array.from(random.chance(0.1) ? bytes.subarray(0, random.integer(0, bytes.length)) : bytes);
     // Damage to a name is caught at once, so it goes to the small numbers: tags, lengths, dims and attributes.
     const numbers = [...damaged.keys()].filter((at) => damaged[at] < 8 || damaged[at] > 127);

@@ -65,7 +65,8 @@ test('a branch that the inputs choose is chosen again when they change', async (
 });
 
 test.each([
-  ['a SavedModel', readFixtureFile('refused/saved_model.pb')],
+  ['SavedModel', readFixtureFile('refused/saved_model.pb')],
+  ['SavedModel', new URL('fixtures/refused', import.meta.url)],
   ['checkpoint', readFixtureFile('refused/model.meta')],
   ['checkpoint', readFixtureFile('refused/model.index')],
   ['checkpoint', readFixtureFile('refused/checkpoint')],
@@ -74,7 +75,7 @@ test.each([
 ])('what is not frozen is told how to be: %s', async (what, bytes) => {
   const { code, message } = await loadModel(bytes).catch((error) => error);
   expect(code).toBe('UNSUPPORTED');
-  expect(message).toContain(what.replace(/^a /, ''));
+  expect(message).toContain(what);
   expect(message).toContain('convert_variables_to_constants');
 });
 

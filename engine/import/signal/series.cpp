@@ -16,8 +16,8 @@ Value withLength(Value x, int64_t axis, const Dim& length) {
 Value padSymmetric(Value x, int64_t before, int64_t after) {
   const auto mirror = [](Value signal, int64_t head, int64_t tail) {
     const Value twins = flatten(broadcast(unsqueeze(signal, {-1}), {2}), signal.rank() - 1, signal.rank() + 1);
-    const Value padded = pad(twins, -1, 2 * head, 2 * tail, PadMode::Reflect);
-    return slice(padded, -1, head > 0 ? 1 : 0, padded.dim(-1), 2);
+    const Value padded = pad(twins, -1, 2 * head - (head > 0), 2 * tail - (tail > 0), PadMode::Reflect);
+    return slice(padded, -1, 0, padded.dim(-1), 2);
   };
   return mirror(mirror(x, before, 0), 0, after);
 }
