@@ -16,7 +16,8 @@ export interface SampleLayout {
 
 /** Rounds to a signed integer whose full scale is `scale`. It clips, and NaN is stored as silence. */
 function quantise(value: number, scale: number): number {
-  return Math.min(Math.max(Math.floor(value * scale + 0.5), -scale), scale - 1) | 0;
+  const rounded = Math.floor(value * scale + 0.5);
+  return rounded >= scale ? scale - 1 : rounded < -scale ? -scale : rounded | 0;
 }
 
 // Each encoding has loops of its own, because V8 does not inline a call that several of them share.

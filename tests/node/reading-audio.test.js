@@ -22,8 +22,8 @@ function chunk(id, body, size = body.length) {
   return Buffer.concat([head, Buffer.from(body), Buffer.alloc(body.length % 2)]);
 }
 
-function wav({ bytes, bits = 8 * bytes, channels = 1, rate = 8000, tag = 1 }, ...chunks) {
-  const format = Buffer.from(Uint16Array.of(tag, channels, rate, 0, 0, 0, bytes * channels, bits).buffer);
+function wav({ bytes, bits = 8 * bytes, channels = 1, rate = 8000, tag = 1, extension = [] }, ...chunks) {
+  const format = Buffer.from(Uint16Array.of(tag, channels, rate, 0, 0, 0, bytes * channels, bits, ...extension).buffer);
   return chunk('RIFF', Buffer.concat([Buffer.from('WAVE'), chunk('fmt ', format), ...chunks]));
 }
 
@@ -94,6 +94,15 @@ describe('rarer forms of WAV', () => {
     ["ALSA's 24 bits at the bottom of 32", { bytes: 4, bits: 24 }, [0, 0, 0x80, 0, 0, 0, 0x40, 0]],
   ])('%s', async (_, format, data) => {
     expect((await read(wav(format, chunk('data', data)))).channels).toEqual([Float32Array.of(-1, 0.5)]);
+  });
+
+  test.each([
+    ['top', [0, 1, 0, 0x80, 0, 0, 0, 0x40]],
+    ['bottom', [1, 0, 0x80, 0, 0, 0, 0x40, 0]],
+    ['bottom, with their sign above', [1, 0, 0x80, 0xff, 0, 0, 0x40, 0]],
+  ])('an extensible WAV with 24 bits in 32, at the %s', async (_, data) => {
+    const file = wav({ bytes: 4, tag: 0xfffe, extension: [22, 24, 0, 0, 1, ...Array(7).fill(0)] }, chunk('data', data));
+    expect((await read(file)).channels).toEqual([Float32Array.of(2 ** -23 - 1, 0.5)]);
   });
 
   test('chunks of odd size before the samples, and chunks after them, are no audio', async () => {

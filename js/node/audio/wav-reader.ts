@@ -32,6 +32,27 @@ function integerLayout(bytes: number, little: boolean): SampleLayout {
   };
 }
 
+/**
+ * 24 bits in words of 32. An extensible WAV has them at the top, over a byte of zeros, but some writers put them at the
+ * bottom. The first samples that are not silence tell which.
+ */
+function paddedLayout(): SampleLayout {
+  const { read } = pcmLayout('s24le');
+  let lowest: 0 | 1 | undefined;
+  return {
+    bytes: 4,
+    read(view, at, stride, into) {
+      if (lowest === undefined) {
+        const words = Array.from(into, (_, i) => view.getInt32(at + i * stride, true));
+        const atBottom =
+          words.some((word) => word & 0xff) && words.every((word) => word >= -(2 ** 23) && word < 2 ** 24);
+        if (words.some(Boolean)) lowest = atBottom ? 0 : 1;
+      }
+      read(view, at + (lowest ?? 0), stride, into);
+    },
+  };
+}
+
 function floatLayout(bytes: number, little: boolean): SampleLayout {
   return {
     bytes,
@@ -72,9 +93,10 @@ function parseFormat(reader: ByteReader, chunk: DataView, little: boolean): WavF
   const bytes = chunk.getUint16(12, little) / channels;
   const bits = chunk.getUint16(14, little);
 
-  // ALSA's S24_LE, as arecord writes it: alone among WAV's forms, it leaves the top byte unused.
-  if (!extensible && little && tag === WavTag.integer && bits === 24 && bytes === 4) {
-    return { sampleRate, channels, encoding: 's24le', layout: { bytes, read: pcmLayout('s24le').read } };
+  if (little && tag === WavTag.integer && bytes === 4 && (extensible ? chunk.getUint16(18, true) : bits) === 24) {
+    // A plain header stands for ALSA's S24_LE, as arecord writes it, which leaves the top byte unused.
+    const layout = extensible ? paddedLayout() : { bytes, read: pcmLayout('s24le').read };
+    return { sampleRate, channels, encoding: 's24le', layout };
   }
   const whole = Number.isInteger(bytes) && bytes >= 1 && bits <= 8 * bytes;
   const samples = whole ? layoutOf(tag, bytes, little) : undefined;
