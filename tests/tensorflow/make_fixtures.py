@@ -144,6 +144,8 @@ def shapes(f):
         "PadV2": tf.pad(x, [[1, 0], [0, 0], [0, 1]], constant_values=7),
         "reflect": tf.pad(x, [[0, 0], [2, 3], [0, 1]], "REFLECT"),
         "symmetric": tf.pad(x, [[0, 2], [3, 1], [0, 0]], "SYMMETRIC"),
+        "MatrixBandPart": tf.linalg.band_part(x, 2, 1) + tf.linalg.band_part(x, -1, 0),
+        "BroadcastArgs": tf.broadcast_dynamic_shape(size[1:], [5, 1, 1]),
         "ReverseV2": tf.reverse(x, [0, 2]),
         "ReverseSequence": tf.reverse_sequence(x, [4, 6], 1, 0),
         "SpaceToBatchND": tf.space_to_batch(image[..., :2], [2, 3], [[1, 1], [0, 3]]),
@@ -261,14 +263,23 @@ def features_stream(f):
 
 @graph
 def stft_stream(f):
-    return {"magnitudes": tf.abs(tf.signal.stft(f.input("x", [None], length=200), 24, 16, 32))}
+    magnitudes = tf.abs(tf.signal.stft(f.input("x", [None], length=200), 24, 16, 32))
+    logs = tf.math.log(tf.tensordot(magnitudes, tf.signal.linear_to_mel_weight_matrix(6, 17, 8000), 1) + 1e-3)
+    return {"magnitudes": magnitudes, "mfcc": tf.signal.mfccs_from_log_mel_spectrograms(logs)[:, :4]}
 
 
 @graph
 def fourier(f):
-    spectrum = tf.signal.rfft(f.input("x", [3, 12]), [16])
+    x = f.input("x", [3, 12])
+    spectrum = tf.signal.rfft(x, [16])
     real, imaginary = tf.math.real(spectrum), tf.math.imag(spectrum)
-    return {"real": real, "imaginary": imaginary, "inverse": tf.signal.irfft(tf.complex(imaginary, real), [12])}
+    masked = tf.signal.stft(x, 8, 2) * tf.cast(f.weights(5), tf.complex64) * (0.5 + 2j) - 1j
+    return {
+        "real": real,
+        "imaginary": imaginary,
+        "inverse": tf.signal.irfft(tf.complex(imaginary, real), [12]),
+        "masked": tf.signal.inverse_stft(masked, 8, 2),
+    }
 
 
 class Cell:

@@ -18,6 +18,12 @@ Function functionFrom(Function first, const Operation& op) {
   return static_cast<Function>(static_cast<int>(first) + op.variant());
 }
 
+Value castTo(Operation& op) {
+  const int64_t type = op.node.integer("DstT");
+  if (!isComplex(type)) return computedAs(op[0], typeOf(type));
+  return giveComplex(op, cast(op[0], Type::Float32), op.builder.scalar(Type::Float32, 0));
+}
+
 Value floorDivide(Operation& op) {
   if (isFloat(op[0].type())) return apply(Floor, op[0] / op[1]);
   return (op[0] - apply(Mod, op[0], op[1])) / op[1];
@@ -103,7 +109,7 @@ constexpr Operator kOperators[] = {
     {"Sum Mean Prod Min Max",
      [](Operation& op) { return reduceAxes(static_cast<Reduction>(op.variant()), op[0], op); }},
 
-    {"Cast", [](Operation& op) { return computedAs(op[0], typeOf(op.node.integer("DstT"))); }},
+    {"Cast", castTo},
     {"Neg", [](Operation& op) { return -op[0]; }},
     {"Sign", [](Operation& op) { return sign(op[0]); }},
     {"Rint", [](Operation& op) { return apply(Round, op[0]); }},

@@ -1,17 +1,14 @@
-// Spectrograms, MFCCs, and the Fourier transforms that tf.signal is built on.
+// Spectrograms and MFCCs.
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <numbers>
 
-#include "engine/import/signal/series.h"
 #include "engine/import/signal/spectrum.h"
 #include "engine/import/tensorflow/operation.h"
 
 namespace pulsify::tensorflow {
 namespace {
-
-constexpr Item::Kind kComplex = Item::Kind::Complex;
 
 /// The least filter bank output whose logarithm is taken.
 constexpr double kMelFloor = 1e-12;
@@ -62,28 +59,9 @@ Value mfcc(Operation& op) {
   return matMul(logs, op.builder.constant(cosineBasis(bands, count)));
 }
 
-Value realTransform(Operation& op) {
-  const int64_t size = op.integerAt(1);
-  return op.give(signal::realFft(signal::withLength(op[0], -1, size), size), kComplex);
-}
-
-Value inverseRealTransform(Operation& op) {
-  const int64_t size = op.integerAt(1);
-  return signal::inverseRealFft(signal::withLength(op.item(0).as(kComplex), -2, size / 2 + 1), size);
-}
-
-Value complex(Operation& op) {
-  return op.give(stack({broadcast(op[0], op[1].dims()), broadcast(op[1], op[0].dims())}, -1), kComplex);
-}
-
 constexpr Operator kOperators[] = {
     {"AudioSpectrogram", spectrogram},
     {"Mfcc", mfcc},
-    {"RFFT", realTransform},
-    {"IRFFT", inverseRealTransform},
-    {"Complex", complex},
-    {"Real Imag", [](Operation& op) { return select(op.item(0).as(kComplex), -1, op.variant()); }},
-    {"ComplexAbs", [](Operation& op) { return signal::magnitude(op.item(0).as(kComplex), 1); }},
 };
 
 }  // namespace

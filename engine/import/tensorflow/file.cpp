@@ -45,8 +45,7 @@ void readNode(std::string_view message, FileNode& node) {
 }
 
 /// Elements that came as a list. If there are too few, the last is repeated.
-void fillFromList(const Tensor& tensor, std::string listed, const Ints& integers) {
-  const size_t width = bytesOf(tensor.type());
+void fillFromList(const Tensor& tensor, size_t width, std::string listed, const Ints& integers) {
   // The low bytes of an integer are the element, also for a half, which is listed by its bits.
   for (int64_t element : integers) {
     if (tensor.type() == Type::Bool) element = element != 0;
@@ -75,7 +74,8 @@ Tensor readTensor(std::string_view message) {
       case TensorProto::tensor_shape: readShape(field.bytes(), declared); break;
       case TensorProto::tensor_content: content = field.bytes(); break;
       case TensorProto::float_val:
-      case TensorProto::double_val: listed += field.fixed(field.tag() == TensorProto::float_val ? 4 : 8); break;
+      case TensorProto::double_val:
+      case TensorProto::scomplex_val: listed += field.fixed(field.tag() == TensorProto::double_val ? 8 : 4); break;
       case TensorProto::half_val:
       case TensorProto::int_val:
       case TensorProto::int64_val:
@@ -87,14 +87,15 @@ Tensor readTensor(std::string_view message) {
   }
   Ints shape;
   for (const DeclaredDim& dim : declared.dims) shape.push_back(dim.size);
-  const Type type = typeOf(dataType);
+  if (isComplex(dataType)) shape.push_back(2);
+  const Type type = isComplex(dataType) ? Type::Float32 : typeOf(dataType);
   const int64_t size = bytesOf(type, shape);
   check(content.empty() || std::ssize(content) == size, Code::InvalidModel, "it has {} bytes, but {} {} takes {}",
         content.size(), type, shape, size);
 
   const Tensor tensor(type, shape);
   if (content.empty()) {
-    fillFromList(tensor, std::move(listed), integers);
+    fillFromList(tensor, isComplex(dataType) ? 8 : bytesOf(type), std::move(listed), integers);
   } else if (type == Type::Bool) {
     for (int i = 0; i < tensor.size(); i++) tensor.setInteger(i, content[i] != 0);
   } else {

@@ -56,7 +56,7 @@ struct FileNode {
   std::string_view string(const char* attribute) const;
   Ints integers(const char* attribute) const;
 
-  /// A Const's value. It is decoded when first needed, and then kept.
+  /// A Const's value, with a last axis of 2 if it is complex. It is decoded when first needed, and then kept.
   const Tensor& value() const;
   mutable std::optional<Tensor> decoded;
 };
@@ -75,6 +75,7 @@ struct File {
 
 File parse(std::string_view bytes);
 
+constexpr bool isComplex(int64_t dataType) { return dataType == static_cast<int>(DataType::DT_COMPLEX64); }
 /// Throws Code::Unsupported for strings, complex numbers and quantised types.
 Type typeOf(int64_t dataType);
 /// Sets the dims of `port` from a TensorShapeProto.

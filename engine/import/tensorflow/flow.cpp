@@ -11,6 +11,7 @@ constexpr Item::Kind kArray = Item::Kind::Array;
 
 Value constant(Operation& op) {
   const Value value = op.builder.constant(op.node.value());
+  if (isComplex(op.node.integer("dtype", 0))) return op.give(value, Item::Kind::Complex);
   return computedAs(value, value.type());
 }
 

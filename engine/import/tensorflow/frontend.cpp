@@ -48,7 +48,7 @@ class Lowering {
     }
     if (node.loop) return lowered(*node.loop, op);
     check(node.known, Code::Unsupported, "the operator is not supported, and the inputs choose the branch that has it");
-    const Value result = node.known->lower(op);
+    const Value result = loweringOf(op).lower(op);
     if (result.builder) op.give(result);
     return std::move(op.outputs);
   }

@@ -60,8 +60,8 @@ Value Operation::give(const Item& output) {
 }
 
 const Operator* findOperator(const FileNode& node) {
-  for (const Operators table :
-       {flowOperators(), arithmeticOperators(), shapeOperators(), layerOperators(), audioOperators()}) {
+  for (const Operators table : {flowOperators(), arithmeticOperators(), shapeOperators(), layerOperators(),
+                                audioOperators(), complexOperators()}) {
     for (const Operator& row : table) {
       if (node.is(row.names)) return &row;
     }

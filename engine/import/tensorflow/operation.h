@@ -76,12 +76,19 @@ using Operators = std::span<const Operator>;
 
 Operators arithmeticOperators();
 Operators audioOperators();
+Operators complexOperators();
 Operators flowOperators();
 Operators layerOperators();
 Operators shapeOperators();
 
 /// What lowers `node`, or null.
 const Operator* findOperator(const FileNode& node);
+
+/// The node's own operator, or the one for complex operands.
+const Operator& loweringOf(const Operation& op);
+
+/// Gives the complex number with these parts, which broadcast.
+Value giveComplex(Operation& op, Value real, Value imaginary);
 
 /// `x` as `type`, then as the type that holds it while computing.
 Value computedAs(Value x, Type type);

@@ -1,6 +1,7 @@
 // Operators that read shapes, or move elements.
 #include "engine/import/signal/series.h"
 #include "engine/import/tensorflow/operation.h"
+#include "engine/ops/ops.h"
 
 namespace pulsify::tensorflow {
 namespace {
@@ -14,10 +15,27 @@ Value shapes(Operation& op) {
   for (const Item& item : op.inputs) {
     const bool isComplex = item.kind == Item::Kind::Complex;
     Dims dims = (isComplex ? item.value : item.as()).dims();
-    if (isComplex) dims.pop_back();
+    if (isComplex && !dims.empty()) dims.pop_back();
     op.give(sizesAs(op, dims, {sizeOf(dims)}));
   }
   return {};
+}
+
+Value broadcastShapes(Operation& op) {
+  Dims a = op.dimsAt(0), b = op.dimsAt(1);
+  if (a.size() < b.size()) a.swap(b);
+  b.insert(b.begin(), a.size() - b.size(), 1);
+  return cast(op.builder.symbolic(broadcastDims(a, b), {sizeOf(a)}), op[0].type());
+}
+
+/// Zeroes each matrix but for some diagonals below and above the main one. A negative count keeps them all.
+Value bandPart(Operation& op) {
+  Value x = op[0];
+  const Value below = indexAlong(x, -2) - indexAlong(x, -1);
+  for (const int input : {1, 2})
+    if (const int64_t count = op.integerAt(input); count >= 0)
+      x = where(lessEqual(input == 1 ? below : -below, scalarLike(below, count)), x, scalarLike(x, 0));
+  return x;
 }
 
 Value squeezeUnits(Operation& op) {
@@ -207,6 +225,7 @@ Value betweenSpaceAndDepth(Operation& op) {
 
 constexpr Operator kOperators[] = {
     {"Shape ShapeN", shapes},
+    {"BroadcastArgs", broadcastShapes},
     {"Size", [](Operation& op) { return sizesAs(op, {volumeOf(op[0].dims())}, {}); }},
     {"Rank", [](Operation& op) { return op.builder.scalar(Type::Int32, op[0].rank()); }},
     {"Fill", [](Operation& op) { return broadcast(op.ranked(1, 0), op.dimsAt(0)); }},
@@ -233,6 +252,7 @@ constexpr Operator kOperators[] = {
     {"Gather GatherV2", gatherOnAxis},
     {"GatherNd", [](Operation& op) { return gatherNd(op[0], op[1]); }},
     {"Pad PadV2 MirrorPad", padAxes},
+    {"MatrixBandPart", bandPart},
     {"ReverseV2", reverseAxes},
     {"ReverseSequence", reverseSequences},
 
