@@ -124,12 +124,15 @@ bool isSmooth(int32_t size) {
 class SmoothFft {
  public:
   explicit SmoothFft(int32_t size)
-      : blocks_(size / kLanes),
-        laneTwiddles_(rotations(size, [&](int32_t i) { return double(i / kLanes) * (i % kLanes) / size; })) {
+      : blocks_(size / kLanes), laneTwiddles_(rotations(size, [&](int32_t i) {
+          const int32_t steps = i / kLanes * (i % kLanes);
+          return static_cast<double>(steps) / size;
+        })) {
     for (int32_t length = blocks_; length > 1;) {
       const int radix = length % 4 == 0 ? 4 : length % 2 == 0 ? 2 : length % 3 == 0 ? 3 : 5;
       const auto turns = [&](int32_t i) {
-        return double(i / kLanes / (radix - 1)) * (i / kLanes % (radix - 1) + 1) / length;
+        const int32_t block = i / kLanes, steps = block / (radix - 1) * (block % (radix - 1) + 1);
+        return static_cast<double>(steps) / length;
       };
       constexpr std::array kRuns = {runPass<2>, runPass<3>, runPass<4>, runPass<5>};
       const int32_t groups = length / radix;

@@ -27,11 +27,13 @@ inline constexpr double kDoubleRounder = 0x1.8p52;
 using Bits = Vector<uint32_t>;
 using DoubleBits = Vector<uint64_t, 2>;
 
-/// First + x * (Rest[0] + x * (Rest[1] + ...)).
-template <auto First, auto... Rest, class V>
+/// C0 + C1 x + ..., two terms at a time. That halves the chain of dependent instructions, which is what limits speed.
+template <auto C0, auto C1, auto... Rest, class V>
 PULSIFY_INLINE V polynomial(V x) {
-  if constexpr (sizeof...(Rest) == 0) return constant<First>();
-  else return madd(polynomial<Rest...>(x), x, constant<First>());
+  const V first = madd(constant<C1>(), x, constant<C0>());
+  if constexpr (sizeof...(Rest) == 0) return first;
+  else if constexpr (sizeof...(Rest) == 1) return madd(constant<Rest...>(), x * x, first);
+  else return madd(polynomial<Rest...>(x), x * x, first);
 }
 
 /// An exponential as power * (even + odd) / (even - odd). A function that divides anyway gets this division for free,

@@ -31,19 +31,27 @@ constexpr int64_t panelBytesFor(int64_t taps) { return sizeof(Panel) + taps * kT
 
 using RowList = std::span<const Offsets>;
 
+/// An element of a row of `a`, and where its weights lie in a panel.
+struct NonZero {
+  float value;
+  int32_t weights;
+};
+
 /// What the tiles of one matrix share. Where `b` is not packed, one neutral head stands for all its panels.
 struct Operands {
   std::byte* result;
   const std::byte *a, *b, *residual, *heads;
   const int32_t* taps;
+  std::span<const NonZero> nonZeros;
   int32_t columns, headStride, panelStride, tapStride;
   float low, high;
   Residual residualPlace;
   bool leaks, clamps;
 };
 
-/// The sums of `Rows` rows, for `Vectors` vectors of columns that start at a panel.
-template <ProductMode Mode, int Rows, int Vectors>
+/// The sums of `Rows` rows, for `Vectors` vectors of columns that start at a panel. A sparse tile runs over the list
+/// of a row's non-zero elements in place of the taps.
+template <ProductMode Mode, int Rows, int Vectors, bool Sparse = false>
 class Tile {
  public:
   /// Covers a multiple of `Rows` rows, from `column` on while a whole tile fits. Returns the column where it stopped.
@@ -74,7 +82,7 @@ class Tile {
     });
     firstTap_ = operands.taps + first;
     endTap_ = operands.taps + end;
-    b_ = operands.b + column / kPanelColumns * operands.panelStride + first * operands.tapStride;
+    b_ = operands.b + column / kPanelColumns * operands.panelStride + (Sparse ? 0 : first * operands.tapStride);
   }
 
   static constexpr int laneOf(int v) { return v % kPanelVectors * kLanes; }
@@ -88,7 +96,8 @@ class Tile {
 
   PULSIFY_INLINE void run(const Offsets* rows) {
     forEachSum([&](Floats& sum, int, int v) { sum = load(headOf(v).bias + laneOf(v)); });
-    addTaps(rows);
+    if (Sparse) addNonZeros();
+    else addTaps(rows);
     if (Mode == Dot) forEachSum([](Floats& sum, int, int) { sum = foldLanes(sum, std::plus{}); });
     if (operands_.residualPlace == Residual::Before) addResidual(rows);
     activate();
@@ -96,15 +105,24 @@ class Tile {
     write(rows);
   }
 
+  PULSIFY_INLINE Floats weightsOf(const std::byte* b, int v) const {
+    return load(b + v / kPanelVectors * operands_.panelStride + laneOf(v) * kFloatBytes);
+  }
+
   PULSIFY_INLINE void addTaps(const Offsets* rows) {
-    const int32_t tapStride = operands_.tapStride, panelStride = operands_.panelStride;
     const std::byte *a[Rows], *b = b_;
     unroll<Rows>([&](int r) { a[r] = operands_.a + (Mode == Depthwise ? columnBytes_ : 0) + offsetOf(rows[r], 1); });
-    for (const int32_t* tap = firstTap_; tap < endTap_; tap++, b += tapStride) {
+    for (const int32_t* tap = firstTap_; tap < endTap_; tap++, b += operands_.tapStride) {
       forEachSum([&](Floats& sum, int r, int v) {
         const Floats x = Mode == Matrix ? loadSplat(a[r] + *tap) : load(a[r] + *tap + v * kVectorBytes);
-        sum = madd(x, load(b + v / kPanelVectors * panelStride + laneOf(v) * kFloatBytes), sum);
+        sum = madd(x, weightsOf(b, v), sum);
       });
+    }
+  }
+
+  PULSIFY_INLINE void addNonZeros() {
+    for (const NonZero& x : operands_.nonZeros) {
+      forEachSum([&](Floats& sum, int, int v) { sum = madd(splat(x.value), weightsOf(b_ + x.weights, v), sum); });
     }
   }
 
@@ -154,10 +172,35 @@ PULSIFY_INLINE RowList cover(const Operands& operands, RowList rows) {
   return rows.subspan(covered);
 }
 
+/// One row is bound by reading its weights, and after a ReLU half of them meet a zero. Covers the first columns of
+/// such a row with sparse tiles, and returns how many. Skipping zeros changes no sum.
+[[gnu::noinline]] int32_t coverSparsely(const Product& job, Operands& operands, RowList row) {
+  constexpr size_t kMostTaps = 2048, kSampledTaps = 16;
+  if (job.taps.size() > kMostTaps || job.taps.size() < 2 * kSampledTaps) return 0;
+  const std::byte* a = operands.a + offsetOf(row[0], 1);
+  const auto isZero = [&](int32_t tap) { return load<float>(a + tap) == 0; };
+  if (std::none_of(job.taps.begin(), job.taps.begin() + kSampledTaps, isZero)) return 0;
+
+  std::array<NonZero, kMostTaps> list;
+  NonZero* end = list.data();
+  for (int32_t weights = 0; const int32_t tap : job.taps) {
+    *end = {load<float>(a + tap), weights};
+    end += (load<uint32_t>(a + tap) << 1) != 0;
+    weights += kTapBytes;
+  }
+  operands.nonZeros = {list.data(), end};
+  if (operands.nonZeros.size() > 0.8 * job.packed->density * job.taps.size()) return 0;
+  return Tile<Matrix, 1, 6, true>::cover(operands, row, 0);
+}
+
 /// The shapes are the largest whose sums and operands all fit in the 15 registers that V8 has on x86.
-PULSIFY_INLINE void multiplyMatrix(ProductMode mode, const Operands& operands, RowList rows) {
-  switch (mode) {
+PULSIFY_INLINE void multiplyMatrix(const Product& job, Operands& operands, RowList rows) {
+  constexpr int32_t kLeastSparseColumns = 64;
+  switch (job.mode) {
     case Matrix:
+      if (rows.size() == 1 && job.packed && job.columns >= kLeastSparseColumns) {
+        return coverColumns<Matrix, 1, 6, 4, 2, 1>(operands, rows, coverSparsely(job, operands, rows));
+      }
       rows = cover<Matrix, 4, 2, 1>(operands, rows);
       rows = cover<Matrix, 2, 4, 2, 1>(operands, rows);
       cover<Matrix, 1, 6, 4, 2, 1>(operands, rows);
@@ -231,7 +274,7 @@ void multiply(const Product& job, const Pointers& pointers, int32_t frames) {
       operands.b = packed ? b + sizeof(Panel) : b;
       operands.heads = packed ? b : reinterpret_cast<const std::byte*>(&neutral);
       if (job.residual != Residual::None) operands.residual = pointers[3] + at[3];
-      multiplyMatrix(job.mode, operands, rows);
+      multiplyMatrix(job, operands, rows);
     });
   });
 }

@@ -1,4 +1,6 @@
-// One tile sums every gate of a few blocks of four hidden units, and applies the cell while they are in registers.
+// A tile sums every gate of a block of four hidden units, and applies the cell while they are in registers. That is one
+// long chain of dependent instructions, so a tile takes two blocks where it can: of two rows, of two directions, or
+// neighbours.
 //
 // A step reads the hidden state from the result of the step before it, so the state is copied only at the end.
 #include "engine/kernels/recurrent.h"
@@ -22,77 +24,114 @@ struct Step {
   std::array<int32_t, kOperands> batchStrides;
   const std::byte* weights;
   int32_t hidden;
-
-  std::byte* at(int operand, int32_t row, int32_t block) const {
-    return pointers[operand] + row * batchStrides[operand] + block * kVectorBytes;
-  }
-  Floats input(int gate, int32_t row, int32_t block) const {
-    return load(at(1, row, block) + gate * hidden * kFloatBytes);
-  }
 };
 
-/// The sums start from the gates' inputs, except that a GRU's third starts from its bias.
-PULSIFY_INLINE Floats applyCell(const Floats (&sums)[3], const Step& step, int32_t row, int32_t block) {
-  const Floats update = sigmoid(sums[0]), reset = sigmoid(sums[1]);
-  const Floats candidate = tanh(madd(reset, sums[2], step.input(2, row, block)));
-  return flushed(madd(constant<1.f>() - update, candidate, update * load(step.at(2, row, block))));
-}
+/// One block of one row at one step.
+struct Site {
+  const Step& step;
+  int32_t row, block;
 
-PULSIFY_INLINE Floats applyCell(const Floats (&sums)[4], const Step& step, int32_t row, int32_t block) {
-  std::byte* state = step.at(3, row, block);
-  const Floats cell = flushed(madd(sigmoid(sums[0]), tanh(sums[3]), sigmoid(sums[2]) * load(state)));
-  storeFirst(state, cell, step.hidden - block * kLanes);
-  return flushed(sigmoid(sums[1]) * tanh(cell));
-}
+  std::byte* rowOf(int operand) const { return step.pointers[operand] + row * step.batchStrides[operand]; }
+  std::byte* at(int operand) const { return rowOf(operand) + block * kVectorBytes; }
+  Floats input(int gate) const { return load(at(1) + gate * step.hidden * kFloatBytes); }
+};
 
+template <Cell Kind>
+using Sums = std::array<Floats, gatesOf(Kind)>;
+
+struct State {
+  Floats hidden, cell;
+};
+
+/// For sites that have `Rows` different rows and `Blocks` different blocks of weights. The sums start from the gates'
+/// inputs, except that a GRU's third starts from its bias.
 template <Cell Kind, int Rows, int Blocks>
-PULSIFY_INLINE void tile(const Step& step, int32_t row, int32_t block) {
-  constexpr int kGates = gatesOf(Kind);
-  const int32_t blockBytes = blockBytesOf(Kind, step.hidden);
-  const std::byte* weights = step.weights + block * blockBytes;
-  Floats sums[Rows][Blocks][kGates];
-  const std::byte* before[Rows];
-  unroll<Rows>([&](int r) {
-    before[r] = step.at(2, row + r, 0);
-    unroll<Blocks, kGates>([&](int b, int g) {
-      sums[r][b][g] = Kind == Cell::Gru && g == 2 ? load(weights + b * blockBytes) : step.input(g, row + r, block + b);
-    });
+PULSIFY_INLINE void sumGates(const Site* sites, Sums<Kind>* sums, int32_t hidden) {
+  constexpr int kGates = gatesOf(Kind), kSites = std::max(Rows, Blocks);
+  const int32_t blockBytes = blockBytesOf(Kind, hidden);
+  const std::byte *before[Rows], *weights[Blocks];
+  unroll<Rows>([&](int i) { before[i] = sites[i].rowOf(2); });
+  unroll<Blocks>([&](int i) { weights[i] = sites[i].step.weights + sites[i].block * blockBytes + kVectorBytes; });
+  unroll<kSites, kGates>([&](int i, int g) {
+    sums[i][g] = Kind == Cell::Gru && g == 2 ? load(weights[i % Blocks] - kVectorBytes) : sites[i].input(g);
   });
-  weights += kVectorBytes;
-  for (int32_t k = 0, end = step.hidden * kFloatBytes; k != end; k += kFloatBytes, weights += kGates * kVectorBytes) {
-    unroll<Rows, Blocks>([&](int r, int b) {
-      unroll<kGates>([&](int g) {
-        sums[r][b][g] =
-            madd(loadSplat(before[r] + k), load(weights + b * blockBytes + g * kVectorBytes), sums[r][b][g]);
-      });
+  const std::byte* end = before[0] + hidden * kFloatBytes;
+  do {
+    unroll<kSites, kGates>([&](int i, int g) {
+      sums[i][g] = madd(loadSplat(before[i % Rows]), load(weights[i % Blocks] + g * kVectorBytes), sums[i][g]);
     });
-  }
-  unroll<Rows, Blocks>([&](int r, int b) {
-    const Floats hidden = applyCell(sums[r][b], step, row + r, block + b);
-    storeFirst(step.at(0, row + r, block + b), hidden, step.hidden - (block + b) * kLanes);
-  });
+    unroll<Rows>([&](int i) { before[i] += kFloatBytes; });
+    unroll<Blocks>([&](int i) { weights[i] += kGates * kVectorBytes; });
+  } while (before[0] != end);
+}
+
+PULSIFY_INLINE State applyCell(const Sums<Cell::Gru>& sums, const Site& site) {
+  const Floats update = sigmoid(sums[0]), candidate = tanh(madd(sigmoid(sums[1]), sums[2], site.input(2)));
+  return {flushed(madd(constant<1.f>() - update, candidate, update * load(site.at(2))))};
+}
+
+PULSIFY_INLINE State applyCell(const Sums<Cell::Lstm>& sums, const Site& site) {
+  const Floats cell = flushed(madd(sigmoid(sums[0]), tanh(sums[3]), sigmoid(sums[2]) * load(site.at(3))));
+  return {flushed(sigmoid(sums[1]) * tanh(cell)), cell};
+}
+
+/// Two whole blocks. No branch comes between their cells, or V8 would emit one after the other.
+template <Cell Kind, int Rows, int Blocks>
+PULSIFY_INLINE void runPair(Site first, Site second, int32_t hidden) {
+  const Site sites[] = {first, second};
+  Sums<Kind> sums[2];
+  // An LSTM's eight sums and eight weights would not fit in the registers that V8 has on x86.
+  if (Blocks == 1 || Kind == Cell::Gru) sumGates<Kind, Rows, Blocks>(sites, sums, hidden);
+  else unroll<2>([&](int i) { sumGates<Kind, 1, 1>(sites + i, sums + i, hidden); });
+  const State states[] = {applyCell(sums[0], first), applyCell(sums[1], second)};
+  if (Kind == Cell::Lstm) unroll<2>([&](int i) { store(sites[i].at(3), states[i].cell); });
+  unroll<2>([&](int i) { store(sites[i].at(0), states[i].hidden); });
+}
+
+/// One block, which may be short.
+template <Cell Kind>
+[[gnu::noinline]] void runSingle(const Step& step, int32_t row, int32_t block) {
+  const Site site{step, row, block};
+  Sums<Kind> sums;
+  sumGates<Kind, 1, 1>(&site, &sums, step.hidden);
+  const State state = applyCell(sums, site);
+  const int32_t lanes = step.hidden - block * kLanes;
+  storeFirst(site.at(0), state.hidden, lanes);
+  if (Kind == Cell::Lstm) storeFirst(site.at(3), state.cell, lanes);
 }
 
 template <Cell Kind>
-PULSIFY_INLINE void runStep(const Step& step, int32_t batch) {
-  const int32_t blocks = blocksOf(step.hidden), paired = batch & ~1;
-  for (int32_t block = 0; paired && block < blocks; block++) {
-    for (int32_t row = 0; row < paired; row += 2) tile<Kind, 2, 1>(step, row, block);
+PULSIFY_INLINE void runStep(std::span<const Step> directions, int32_t batch, int32_t hidden) {
+  const int32_t whole = static_cast<uint32_t>(hidden) / kLanes, paired = batch & ~1;
+  if (paired) {
+    for (const Step& step : directions) {
+      for (int32_t block = 0; block < whole; block++) {
+        for (int32_t row = 0; row < paired; row += 2)
+          runPair<Kind, 2, 1>({step, row, block}, {step, row + 1, block}, hidden);
+      }
+    }
   }
-  if (paired == batch) return;
-  // Two blocks of an LSTM, with their weights, would not fit in the registers that V8 has on x86.
-  int32_t block = 0;
-  if constexpr (Kind == Cell::Gru) {
-    for (; block + 2 <= blocks; block += 2) tile<Kind, 1, 2>(step, paired, block);
+  if (paired < batch && directions.size() == 2) {
+    for (int32_t block = 0; block < whole; block++) {
+      runPair<Kind, 2, 2>({directions[0], paired, block}, {directions[1], paired, block}, hidden);
+    }
+  } else if (paired < batch) {
+    const Step& step = directions[0];
+    for (int32_t block = 1; block < whole; block += 2)
+      runPair<Kind, 1, 2>({step, paired, block - 1}, {step, paired, block}, hidden);
+    if (whole % 2) runSingle<Kind>(step, paired, whole - 1);
   }
-  for (; block < blocks; block++) tile<Kind, 1, 1>(step, paired, block);
+  if (whole * kLanes == hidden) return;
+  for (const Step& step : directions) {
+    for (int32_t row = 0; row < batch; row++) runSingle<Kind>(step, row, whole);
+  }
 }
 
-/// The last step's result becomes the state.
-void keepState(const Step& last, std::byte* state, int32_t stateStride, int32_t batch) {
+/// The last step's result, which is operand 2 of the step after it, becomes the state.
+void keepState(const Step& next, std::byte* state, int32_t stateStride, int32_t batch) {
   for (int32_t row = 0; row < batch; row++, state += stateStride) {
-    for (int32_t block = 0; block * kLanes < last.hidden; block++) {
-      storeFirst(state + block * kVectorBytes, load(last.at(0, row, block)), last.hidden - block * kLanes);
+    for (int32_t block = 0; block * kLanes < next.hidden; block++) {
+      storeFirst(state + block * kVectorBytes, load(Site{next, row, block}.at(2)), next.hidden - block * kLanes);
     }
   }
 }
@@ -100,25 +139,25 @@ void keepState(const Step& last, std::byte* state, int32_t stateStride, int32_t 
 template <Cell Kind>
 [[gnu::noinline]] void runLayer(const Recurrence& job, const Pointers& pointers, int32_t frames) {
   const int32_t steps = job.steps.length(frames), directions = job.directions.length(frames);
-  const int32_t batch = job.batch.length(frames);
-  const int32_t directionBytes = blocksOf(job.hidden) * blockBytesOf(Kind, job.hidden);
+  const int32_t batch = job.batch.length(frames), hidden = job.hidden;
+  const int32_t directionBytes = blocksOf(hidden) * blockBytesOf(Kind, hidden);
   std::array<Step, 2> cursors;
   for (int d = 0; d < directions; d++) {
-    Step& step = cursors[d] = {pointers, job.batch.strides, job.packed.data() + d * directionBytes, job.hidden};
+    Step& step = cursors[d] = {pointers, job.batch.strides, job.packed.data() + d * directionBytes, hidden};
     unroll<gatesOf(Kind)>([&](int i) { step.pointers[i] += d * job.directions.strides[i]; });
     if (job.backward[d]) unroll<2>([&](int i) { step.pointers[i] += (steps - 1) * job.steps.strides[i]; });
   }
-  // A step is one long chain of dependent instructions. The directions take turns so that the processor overlaps them.
   for (int32_t left = steps; left > 0; left--) {
+    runStep<Kind>(std::span(cursors.data(), directions), batch, hidden);
     for (int d = 0; d < directions; d++) {
       Step& step = cursors[d];
-      runStep<Kind>(step, batch);
-      if (left == 1) keepState(step, pointers[2] + d * job.directions.strides[2], job.batch.strides[2], batch);
       step.pointers[2] = step.pointers[0];
       step.batchStrides[2] = step.batchStrides[0];
       unroll<2>([&](int i) { step.pointers[i] += job.backward[d] ? -job.steps.strides[i] : job.steps.strides[i]; });
     }
   }
+  for (int d = 0; d < directions; d++)
+    keepState(cursors[d], pointers[2] + d * job.directions.strides[2], job.batch.strides[2], batch);
 }
 
 }  // namespace

@@ -61,7 +61,7 @@ PULSIFY_INLINE Floats loadSplat(const void* from) { return splat(load<float>(fro
 
 /// Weak, so that the compiler cannot know the value and turn a load of it into a literal.
 template <auto Value>
-[[gnu::weak]] extern const auto kStored = Value;
+[[gnu::weak]] extern const auto kStored = Value;  // NOLINT(bugprone-dynamic-static-initializers)
 
 /// `Value` in every lane. V8 rebuilds a vector literal at each use, in up to four instructions; this is one load.
 template <auto Value>

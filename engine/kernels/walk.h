@@ -74,7 +74,8 @@ PULSIFY_INLINE void forEachChunk(Loops loops, int32_t frames, auto body) {
     do {
       const size_t end = std::min<size_t>(count + left, Size);
       left -= end - count;
-      for (; count != end; count++, at += step) chunk[count] = at;
+      for (size_t i = count; i != end; i++, at += step) chunk[i] = at;
+      count = end;
       if (!left && locate(loops.outer(), frames, ++run, at)) left = length;
     } while (left && count < Size);
     [[clang::always_inline]] body(std::span<const Offsets>(chunk.data(), count));

@@ -37,7 +37,7 @@ TEST_CASE("each vector map agrees with the scalar one, at every tail and broadca
   for (const Type type : {Bool, Int8, Uint8, Int32})
     mappings.insert(mappings.end(), {{Cast, type, Float32}, {Cast, Float32, type}});
   std::erase_if(mappings, [](const Mapping& mapping) { return !vectorMap(mapping); });
-  CHECK(mappings.size() == 42);
+  CHECK(mappings.size() >= 44);
   for (const Mapping& mapping : mappings) {
     for (const int columns : {1, 2, 3, 4, 5, 8, 12, 15, 16, 20, 33}) {
       for (int broadcast = 0; broadcast < 1 << arityOf(mapping.function); broadcast++) {

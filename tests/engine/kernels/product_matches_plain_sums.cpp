@@ -8,11 +8,20 @@ namespace {
 
 using enum ProductMode;
 
+/// An odd number of sixteenths. Sums of products of these are exact in Float32, in any order.
+float coarse(double x) { return static_cast<float>(2 * std::floor(8 * x) + 1) / 16; }
+
+std::vector<float> coarseValues(int count) {
+  std::vector<float> values = randomValues(count);
+  std::ranges::transform(values, values.begin(), coarse);
+  return values;
+}
+
 struct Case {
   ProductMode mode;
   int rows, columns, taps;
   int frames = 1, matrices = 1;
-  bool packed = true, activated = false, banded = false, inPlace = false;
+  bool packed = true, activated = false, banded = false, rectified = false, inPlace = false;
   Residual residual = Residual::None;
 };
 
@@ -37,6 +46,9 @@ class Tester {
 
   double error() {
     Buffer a = filledFor(reads_, shape_.frames, 1), residual = filledFor(elements_, shape_.frames, 3);
+    visit(reads_, shape_.frames,
+          [&](Place at) { a.set(at[1], shape_.rectified && a.get(at[1]) < 0 ? 0 : coarse(a.get(at[1]))); });
+    visit(elements_, shape_.frames, [&](Place at) { residual.set(at[3], coarse(residual.get(at[3]))); });
     Buffer result = shape_.inPlace ? residual : bufferFor(elements_, shape_.frames, 0), expected = result;
     for (int matrix = 0; matrix < shape_.matrices; matrix++) {
       const Place strides = job_.batches[0].strides;
@@ -59,7 +71,7 @@ class Tester {
 
  private:
   void makeWeights() {
-    values_ = randomValues(shape_.matrices * shape_.taps * width_, 1 / std::sqrt(static_cast<float>(shape_.taps)));
+    values_ = coarseValues(shape_.matrices * shape_.taps * width_);
     for (int i = 0; shape_.banded && i < static_cast<int>(values_.size()); i++) {
       const int tap = i / width_ % shape_.taps, column = i % width_;
       if (std::abs(tap - column) > 2) values_[i] = i % 2 ? 0 : 1e-40f;
@@ -68,8 +80,8 @@ class Tester {
     job_.tapStride = 4 * width_;
     job_.batches[0].strides[2] = 4 * width_ * shape_.taps;
     if (!shape_.packed) return;
-    bias_ = randomValues(shape_.matrices * shape_.columns);
-    if (shape_.activated) slope_ = randomValues(shape_.matrices * shape_.columns);
+    bias_ = coarseValues(shape_.matrices * shape_.columns);
+    if (shape_.activated) slope_ = coarseValues(shape_.matrices * shape_.columns);
     const int depth = shape_.mode == Dot ? 4 * shape_.taps : shape_.taps;
     job_.packed = packWeights(shape_.mode, {shape_.matrices, depth, shape_.columns, values_, bias_, slope_});
     job_.batches[0].strides[2] = job_.packed->matrixBytes;
@@ -103,7 +115,7 @@ class Tester {
 void check(const Case& shape) {
   INFO("mode ", static_cast<int>(shape.mode), ", rows ", shape.rows, ", columns ", shape.columns, ", taps ",
        shape.taps);
-  CHECK(Tester(shape).error() < 2e-6);
+  CHECK(Tester(shape).error() < 1e-38);  // All that may be missing is the subnormal weights.
 }
 
 /// Calls `body` for each mode, with every remainder of rows and columns that a tile can meet.
@@ -142,6 +154,21 @@ TEST_CASE("a product's tiles cross frames and chunks") {
   for (const ProductMode mode : {Matrix, Depthwise, Dot}) {
     for (const int rows : {1, 3, 33, 64, 65, 128}) {
       for (const int frames : {1, 2, 7}) check({mode, rows, mode == Dot ? 1 : 13, 3, frames, 3});
+    }
+  }
+}
+
+TEST_CASE("one row is right when half of it is zero") {
+  for (const int columns : {64, 72, 93, 257}) {
+    for (const int taps : {32, 100, 2048, 2049}) {
+      check({.mode = Matrix,
+             .rows = 1,
+             .columns = columns,
+             .taps = taps,
+             .matrices = 2,
+             .activated = taps == 100,
+             .rectified = true,
+             .residual = Residual::Before});
     }
   }
 }

@@ -17,9 +17,12 @@ namespace pulsify::kernels::testing {
 
 using Place = std::array<int32_t, kOperands>;
 
-/// The same numbers between -1 and 1 on every run.
+/// The same numbers between -1 and 1 in a test case, whichever cases ran before it.
 inline float randomValue() {
   static uint64_t state = 1;
+  static const void* owner = nullptr;
+  const void* current = doctest::getContextOptions()->currentTest;
+  if (std::exchange(owner, current) != current) state = 1;
   state = state * 6364136223846793005U + 1442695040888963407U;
   return static_cast<float>(state >> 40) * 0x1p-23f - 1;
 }
