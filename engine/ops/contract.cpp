@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "engine/kernels/product.h"
+#include "engine/kernels/whole.h"
+#include "engine/ops/levels.h"
 #include "engine/ops/rules.h"
 #include "engine/ops/slide.h"
 
@@ -17,6 +19,10 @@ constexpr int kLanes = 4;
 constexpr int kFloat = sizeof(float);
 /// With no more columns than this, lanes are better spent on channels or taps.
 constexpr int kFewColumns = 2;
+/// With this many, a product of quantised operands is faster in integers.
+constexpr int kWholeColumns = 16;
+/// Tells those weights from the other packings of the same constants.
+constexpr int kWholePacking = -1;
 
 /// The axes longer than 1, by the operands that have them.
 struct Roles {
@@ -102,6 +108,8 @@ class ProductPlanner {
     else chooseForActivations();
     placeResult();
     listTaps();
+    if (packs) listConstants();
+    if (packs && emitWhole()) return;
     if (packs) packWeights();
     else job_.tapStride = job_.mode == ProductMode::Dot ? kLanes * kFloat : nestOver(roles_.summed, {b_})[0].strides[0];
     emit();
@@ -229,35 +237,69 @@ class ProductPlanner {
     });
   }
 
-  void packWeights() {
+  void listConstants() {
     Dims perColumn = b_.dims;
     for (const int axis : op_.axes) perColumn[axis] = 1;
     constants_ = {b_};
     for (int i = 0; i < op_.bias + op_.slope; i++) constants_.push_back(site_.operand(2 + i).broadcast(perColumn));
-    job_.packed =
-        *packed<kernels::PackedWeights>({}, [&](const auto& dense) { return kernels::packWeights(job_.mode, dense); });
+  }
 
+  /// Makes `b` step from one packed matrix to the next.
+  void stepMatricesBy(int64_t stride) {
     const Axes batches = batchAxes();
-    const Bytes& bytes = job_.packed->bytes;
-    b_.at = planner_.constant(Tensor(Type::Uint8, {sizeOf(bytes)}, bytes)).at;
-    int64_t stride = job_.packed->matrixBytes;
     for (auto axis = batches.rbegin(); axis != batches.rend(); ++axis) {
       b_.strides[*axis] = stride;
       stride *= b_.dims[*axis].value();
     }
   }
 
-  void emit() {
+  void packWeights() {
+    job_.packed =
+        *packed<kernels::PackedWeights>({}, [&](const auto& dense) { return kernels::packWeights(job_.mode, dense); });
+    const Bytes& bytes = job_.packed->bytes;
+    b_.at = planner_.constant(Tensor(Type::Uint8, {sizeOf(bytes)}, bytes)).at;
+    stepMatricesBy(job_.packed->matrixBytes);
+  }
+
+  /// Completes the job, and returns its operands.
+  std::vector<View> listLoops() {
     const std::vector<View> views{result_, a_.broadcast(result_.dims), b_.broadcast(result_.dims), residual_};
     job_.batches = nestOver(batchAxes(), views);
     job_.rows = nestOver(sortedLike(result_, roles_.rows), views);
     job_.low = op_.low;
     job_.high = op_.high;
     job_.residual = op_.residual;
+    return views;
+  }
+
+  double denseMultiplies() const {
+    return static_cast<double>(volumeOf(result_.dims).at(1)) * static_cast<double>(lengthOf(roles_.summed, a_.dims));
+  }
+
+  /// Multiplies as integers, if both operands are quantised and there are columns enough to pay for converting a row.
+  bool emitWhole() {
+    const int32_t depth = sizeOf(job_.taps), run = runOf(a_, roles_.summed);
+    const bool pays =
+        job_.mode == ProductMode::Matrix && job_.columns * std::min(run, kLanes) >= kWholeColumns * kLanes;
+    if (!pays || op_.slope || op_.residual != Residual::None) return false;
+    const Levels levels = levelsOf(planner_.graph(), site_.node.inputs[isWeights(1) ? 0 : 1]);
+    if (!(levels.step > 1e-30 && levels.reach() <= INT16_MAX &&
+          levels.reach() * kernels::kMostWeightSteps * depth < INT32_MAX))
+      return false;
+    const auto weights = packed<std::optional<kernels::WholeWeights>>({kWholePacking}, kernels::packWhole);
+    if (!*weights) return false;
+    stepMatricesBy(1);
+    std::vector<View> views = listLoops();
+    kernels::WholeProduct job{std::move(job_), **weights, static_cast<float>(levels.step), run};
+    views[2] = planner_.scratch({Type::Uint8, {job.scratchBytes()}}, {0});
+    emitStep("integer product", views, std::move(job)).multiplies = denseMultiplies();
+    return true;
+  }
+
+  void emit() {
+    const std::vector<View> views = listLoops();
     static constexpr auto kNames = std::to_array({"matrix product", "depthwise product", "dot product"});
-    const double multiplies = static_cast<double>(volumeOf(result_.dims).at(1)) *
-                              static_cast<double>(lengthOf(roles_.summed, a_.dims)) *
-                              (job_.packed ? job_.packed->density : 1);
+    const double multiplies = denseMultiplies() * (job_.packed ? job_.packed->density : 1);
     // A filter bank over one channel does not slide: silence must stay exactly zero for the logarithm or the norm after
     // it.
     const bool maySlide = job_.packed && roles_.summed.size() > 1;

@@ -72,7 +72,12 @@ const CASES = {
   ],
   'a Loop whose count ends it before its data do': [
     [3],
-    (g, x) => loop(g, 11n, TRUE, x, (b, i, state) => ({ goes: b.Less(b.Gather(state, 0n), 9), next: b.Cos(state), each: state })),
+    (g, x) =>
+      loop(g, 11n, TRUE, x, (b, i, state) => ({
+        goes: b.Less(b.Gather(state, 0n), 9),
+        next: b.Cos(state),
+        each: state,
+      })),
   ],
   'a Loop that its data end': [
     [3],
@@ -108,7 +113,11 @@ const CASES = {
     [2, 3, 4],
     (g, x) => g.Einsum(x, g.weights([4, 5]), g.weights([5, 3]), { equation: '...ij,jk,ki->...k' }),
   ],
-  'causal Attention with a cap': [[1, 2, 5, 4], (g, x) => g.Attention(x, g.Sin(x), g.Cos(x), { is_causal: 1, softcap: 1.5 }), 23],
+  'causal Attention with a cap': [
+    [1, 2, 5, 4],
+    (g, x) => g.Attention(x, g.Sin(x), g.Cos(x), { is_causal: 1, softcap: 1.5 }),
+    23,
+  ],
   'Einsum without an arrow': [[3, 4], (g, x) => g.Einsum(x, g.weights([2, 4]), { equation: 'cb,ab' })],
   'Softmax over several axes, before opset 13': [[2, 3, 4], (g, x) => [g.Softmax(x), g.LogSoftmax(x, { axis: 0 })], 11],
   'Pad that crops and wraps': [[2, 5], (g, x) => g.Pad(x, [0, -1, 0, 3], { mode: 'wrap' })],

@@ -105,7 +105,8 @@ class Loop {
   }
 
   /// One turn of `searched`. Its state is whether the loop is alive, the turn's index and operands, and the latest
-  /// results. Once the loop has ended, its last turn is repeated and ignored, so the body sees only operands it expects.
+  /// results. Once the loop has ended, its last turn is repeated and ignored, so the body sees only operands it
+  /// expects.
   Carried guardedTurn(const Values& now) const {
     const Value alive = now[0], index = now[1];
     const Values operands(now.begin() + 2, now.begin() + 2 + stateCount());
@@ -132,8 +133,10 @@ class Loop {
     for (int64_t done = 0; isTrue(all.states[0]);) {
       checkEnds(done < limits::kOpenTurns, done);
       const int64_t length = std::min({std::max<int64_t>(done, 8), count_.value() - done, limits::kOpenTurns - done});
-      Carried more = scan({all.states, {position(builder, length)}}, [&](Builder&, const Carried& now) { return guardedTurn(now.states); });
-      for (int i = 0; i < sizeOf(all.sequences); i++) more.sequences[i] = concat({all.sequences[i], more.sequences[i]}, 0);
+      Carried more = scan({all.states, {position(builder, length)}},
+                          [&](Builder&, const Carried& now) { return guardedTurn(now.states); });
+      for (int i = 0; i < sizeOf(all.sequences); i++)
+        more.sequences[i] = concat({all.sequences[i], more.sequences[i]}, 0);
       all = std::move(more);
       done += length;
     }
@@ -150,10 +153,12 @@ class Loop {
     Lowering& lowering = node_.scope().lowering();
     lowering.unrolledNodes += nodes;
     for (const Item& state : operands_) {
-      if (state.isTensor()) lowering.unrolledBytes += volumeOf(state.tensor.dims()).at(1) * bytesOf(state.tensor.type());
+      if (state.isTensor())
+        lowering.unrolledBytes += volumeOf(state.tensor.dims()).at(1) * bytesOf(state.tensor.type());
     }
     checkEnds(++lowering.turns <= limits::kUnrolledTurns && lowering.unrolledNodes <= limits::kUnrolledNodes &&
-                  lowering.unrolledBytes <= limits::kUnrolledBytes, index);
+                  lowering.unrolledBytes <= limits::kUnrolledBytes,
+              index);
   }
 
   Items unrolled() {

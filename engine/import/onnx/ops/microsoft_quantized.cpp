@@ -49,12 +49,11 @@ Value quantizedGemm(Operation& node) {
   return node.has(7) ? giveLike(node, result, 7) : result;
 }
 
-Value dynamicMatMul(Operation& node) {
-  return plusIfGiven(node, matMul(roundedToBytes(node[0]), operandAt(node, 1)), 4);
-}
+Value dynamicMatMul(Operation& node) { return plusIfGiven(node, dynamicProduct(node[0], operandAt(node, 1)), 4); }
 
 Value matMulToFloat(Operation& node) {
-  return plusIfGiven(node, matMul(dequantized(node, 0, 2, 4, -2), dequantized(node, 1, 3, 5)), 6);
+  const Value sums = matMul(centred(node, 0, 4, -2), dequantized(node, 1, 3, 5));
+  return plusIfGiven(node, sums * parameterAt(node, 2, sums, -2), 6);
 }
 
 Value dynamicLstm(Operation& node) {
@@ -64,7 +63,7 @@ Value dynamicLstm(Operation& node) {
     const auto shaped = [&](int i) { return reshape(cast(node[i], Type::Float32), {weights.dim(0), -1, 1}); };
     return (weights - shaped(scale + 1)) * shaped(scale);
   };
-  return lstm(node, weightsAt(1, 8), weightsAt(2, 10), roundedToBytes);
+  return lstm(node, weightsAt(1, 8), weightsAt(2, 10), dynamicProduct);
 }
 
 /// The first `count` numbers of `bits` bits in each of the rows of bytes, as Float32.

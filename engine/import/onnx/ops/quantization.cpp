@@ -1,19 +1,9 @@
-// Quantised operators. Their products are computed in Float32, which holds the integers' sums exactly up to 2^24, and
-// has faster kernels than bytes have in WebAssembly. Constant weights are dequantised once, as constants fold.
+// Quantised operators, over whole numbers that are held as Float32. Constant weights are dequantised once, as constants
+// fold. A product whose operands are both quantised is then planned in integers; see ops/levels.h.
 #include "engine/import/onnx/ops/shared.h"
 
 namespace pulsify::onnx {
 namespace {
-
-/// A scale or a zero point as Float32, shaped for `x`: one number, one for each place on `axis`, or one for each block.
-Value parameterAt(const Operation& node, int input, Value x, int64_t axis) {
-  const Value parameter = node.item(input).castTo(Type::Float32);
-  if (volumeOf(parameter.dims()) == 1) return reshape(parameter, {});
-  if (const int64_t block = node.integer("block_size", 0); block > 0) {
-    return slice(repeated(parameter, parameter.axis(axis), block), axis, 0, x.dim(axis));
-  }
-  return parameter.rank() == 1 ? along(parameter, x.axis(axis), x.rank()) : parameter;
-}
 
 /// The file's type for an operand of 8 bits or more, or for any constant.
 DataType storedType(const Item& item) {
@@ -55,6 +45,15 @@ Items dynamicallyQuantized(Value x) {
 
 }  // namespace
 
+Value parameterAt(const Operation& node, int input, Value x, int64_t axis) {
+  const Value parameter = node.item(input).castTo(Type::Float32);
+  if (volumeOf(parameter.dims()) == 1) return reshape(parameter, {});
+  if (const int64_t block = node.integer("block_size", 0); block > 0) {
+    return slice(repeated(parameter, parameter.axis(axis), block), axis, 0, x.dim(axis));
+  }
+  return parameter.rank() == 1 ? along(parameter, x.axis(axis), x.rank()) : parameter;
+}
+
 Value centred(const Operation& node, int input, int zeroPoint, int64_t axis) {
   const Value x = node.item(input).castTo(Type::Float32);
   return node.has(zeroPoint) ? without(x, parameterAt(node, zeroPoint, x, axis)) : x;
@@ -74,9 +73,9 @@ Value giveQuantized(Operation& node, Value x, int scaleInput, DataType fallback)
   return narrowed(x / scale + zeroPoint, type, node.flag("saturate", true));
 }
 
-Value roundedToBytes(Value x) {
+Value dynamicProduct(Value x, Value weights) {
   const Items parts = dynamicallyQuantized(x);
-  return without(parts[0].asFloat, parts[2].asFloat) * parts[1].tensor;
+  return matMul(without(parts[0].asFloat, parts[2].asFloat), weights) * parts[1].tensor;
 }
 
 Value quantizeLinear(Operation& node) {

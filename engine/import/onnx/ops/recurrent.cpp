@@ -10,12 +10,8 @@ enum class Kind : uint8_t { Rnn, Gru, Lstm };
 /// A node's operands, with time first and with zeros for those that it leaves out.
 class Layer {
  public:
-  Layer(Operation& node, Kind kind, Value inputWeights, Value recurrentWeights, Value (*rounding)(Value) = nullptr)
-      : node_(node),
-        kind_(kind),
-        inputWeights_(inputWeights),
-        recurrentWeights_(recurrentWeights),
-        rounding_(rounding) {
+  Layer(Operation& node, Kind kind, Value inputWeights, Value recurrentWeights, Value (*product)(Value, Value) = matMul)
+      : node_(node), kind_(kind), inputWeights_(inputWeights), recurrentWeights_(recurrentWeights), product_(product) {
     x_ = timeFirst(node.ranked(0, 3));
     hidden_ = recurrentWeights.extent(-1);
     const int64_t rows = checkedMultiply(hidden_, kind == Kind::Rnn ? 1 : kind == Kind::Gru ? 3 : 4);
@@ -90,7 +86,7 @@ class Layer {
   bool isFused() const {
     const bool isUsualCell = kind_ == Kind::Gru ? node_.flag("linear_before_reset")
                                                 : kind_ == Kind::Lstm && !node_.has(7) && !node_.flag("input_forget");
-    return isUsualCell && hasUsualActivations_ && !node_.has("clip") && !rounding_ && !isRagged() &&
+    return isUsualCell && hasUsualActivations_ && !node_.has("clip") && product_ == matMul && !isRagged() &&
            x_.type() == Type::Float32 && inputWeights_.constant() && recurrentWeights_.constant() &&
            (!node_.has(3) || node_[3].constant());
   }
@@ -100,9 +96,7 @@ class Layer {
     return {cell, inputWeights_, recurrentWeights_, inputBias_, recurrentBias_, {isBackward(0), isBackward(1)}};
   }
 
-  Value affine(Value x, Value weights, Value bias) const {
-    return matMul(rounding_ ? rounding_(x) : x, transpose(weights, {1, 0})) + bias;
-  }
+  Value affine(Value x, Value weights, Value bias) const { return product_(x, transpose(weights, {1, 0})) + bias; }
 
   /// One gate's part of `all`.
   Value gate(Value all, int index, int64_t axis = -1) const {
@@ -172,7 +166,7 @@ class Layer {
   int directions_ = direction_ == 2 ? 2 : 1;
   int64_t hidden_ = 0;
   Value x_, inputWeights_, recurrentWeights_, inputBias_, recurrentBias_;
-  Value (*rounding_)(Value);
+  Value (*product_)(Value, Value);
   Values states_;
   std::vector<Activation> activations_;
   bool hasUsualActivations_ = true;
@@ -190,8 +184,8 @@ constexpr Operator kOperators[] = {
 
 }  // namespace
 
-Value lstm(Operation& node, Value inputWeights, Value recurrentWeights, Value (*rounding)(Value)) {
-  return Layer(node, Kind::Lstm, inputWeights, recurrentWeights, rounding).lower();
+Value lstm(Operation& node, Value inputWeights, Value recurrentWeights, Value (*product)(Value, Value)) {
+  return Layer(node, Kind::Lstm, inputWeights, recurrentWeights, product).lower();
 }
 
 Operators recurrentOperators() { return kOperators; }

@@ -48,22 +48,24 @@ Value conv(const Operation& node, Value x, Value weights, std::optional<Value> b
 Value averagePool(const Operation& node, Value x);
 Value gemm(const Operation& node, Value a, Value b, std::optional<Value> c);
 Value softmaxOf(Value (*function)(Value, int64_t), Value x, int64_t axis, int64_t opset);
-/// `rounding` is applied to what the weights multiply.
-Value lstm(Operation& node, Value inputWeights, Value recurrentWeights, Value (*rounding)(Value));
+/// `product` multiplies by the weights, in place of `matMul`.
+Value lstm(Operation& node, Value inputWeights, Value recurrentWeights, Value (*product)(Value, Value));
 
 enum class Combine : uint8_t { Replace, Add, Multiply, Max, Min };
 
 /// The reverse of `gatherAlong`. `indices` broadcast to the dims of `updates`.
 Value scatterAlong(Value x, int64_t axis, Value indices, Value updates, Combine combine = Combine::Replace);
 
+/// A scale or a zero point as Float32, shaped for `x`: one number, one for each place on `axis`, or one for each block.
+Value parameterAt(const Operation& node, int input, Value x, int64_t axis);
 /// The operand at `input` as Float32, less the zero point at `zeroPoint`, which may lie along `axis`.
 Value centred(const Operation& node, int input, int zeroPoint, int64_t axis);
 /// Likewise, times the scale at `scale`.
 Value dequantized(const Operation& node, int input, int scale, int zeroPoint, int64_t axis = -1);
 /// Gives `x`, quantised by the scale at `scale` and the zero point after it, as the node's first output.
 Value giveQuantized(Operation& node, Value x, int scale, DataType fallback = DataType::UINT8);
-/// What DynamicQuantizeLinear and then DequantizeLinear make of `x`.
-Value roundedToBytes(Value x);
+/// `x`, as DynamicQuantizeLinear rounds it, times `weights`.
+Value dynamicProduct(Value x, Value weights);
 Value quantizeLinear(Operation& node);
 Value dequantizeLinear(Operation& node);
 

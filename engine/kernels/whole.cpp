@@ -1,0 +1,127 @@
+// A lane holds one column's weights for two taps, and a tile multiplies it by a pair of a row's elements.
+#include "engine/kernels/whole.h"
+
+#include <cmath>
+
+#include "engine/kernels/walk.h"
+
+namespace pulsify::kernels {
+namespace {
+
+constexpr int kPanelVectors = 2;
+constexpr int kPanelColumns = kPanelVectors * kLanes;
+constexpr int kPairBytes = 2 * sizeof(int16_t);
+constexpr int kChunkRows = 32;
+
+/// The head of eight columns. Their weights follow it, as [pairs of taps][kPanelColumns][2].
+struct Panel {
+  float step[kPanelColumns], bias[kPanelColumns];
+};
+
+int32_t pairsOf(size_t taps) { return (taps + 1) / 2; }
+int64_t panelBytesFor(int64_t pairs) { return sizeof(Panel) + pairs * kPanelColumns * kPairBytes; }
+
+/// The largest step of which every element is a multiple, but for the rounding of a few products; or 0.
+float stepOf(const float* column, int depth, int stride) {
+  float most = 0;
+  for (int k = 0; k < depth; k++) most = std::max(most, std::abs(column[k * stride]));
+  if (most == 0) most = 1;
+  for (int steps = 1; steps <= kMostWeightSteps; steps++) {
+    const float step = most / steps;
+    const auto fits = [&](float x) { return std::abs(x - std::rint(x / step) * step) <= 1e-6f * most; };
+    int k = 0;
+    while (k < depth && fits(column[k * stride])) k++;
+    if (k == depth) return step;
+  }
+  return 0;
+}
+
+/// May write three elements more than there are taps.
+void convertRow(const WholeProduct& job, const std::byte* row, std::byte* to) {
+  // Adding 1.5 * 2^23 leaves the nearest whole number in a float's low bits.
+  const Floats perStep = splat(1 / job.step), shift = constant<0x1.8p23f>();
+  const int32_t run = job.run, *end = std::to_address(job.product.taps.end());
+  for (const int32_t* tap = job.product.taps.data(); tap != end; tap += run, to += run * sizeof(int16_t)) {
+    for (int32_t i = 0; i < run; i += kLanes) {
+      const auto halves = Vector<int16_t, 8>(madd(load(row + *tap + i * kFloatBytes), perStep, shift));
+      store(to + i * sizeof(int16_t), __builtin_shufflevector(halves, halves, 0, 2, 4, 6));
+    }
+  }
+}
+
+/// One panel of one matrix, and the converted rows that it multiplies.
+struct Pass {
+  const WholeProduct& job;
+  const Panel& panel;
+  const std::byte* rows;
+  std::byte* result;
+  int32_t pairs, columns;
+
+  template <int Rows>
+  [[gnu::noinline]] void tile(int first, const Offsets* places) const {
+    const int32_t rowBytes = pairs * kPairBytes;
+    const std::byte *a = rows + first * rowBytes, *b = reinterpret_cast<const std::byte*>(&panel + 1);
+    Words sums[Rows][kPanelVectors] = {};
+    for (const std::byte* end = a + rowBytes; a != end; a += kPairBytes, b += kPanelVectors * kVectorBytes) {
+      unroll<Rows, kPanelVectors>([&](int r, int v) {
+        sums[r][v] += dotPairs(splat(load<int32_t>(a + r * rowBytes)), load<Words>(b + v * kVectorBytes));
+      });
+    }
+    unroll<Rows, kPanelVectors>([&](int r, int v) {
+      if (v * kLanes >= columns) return;
+      const Floats step = load(panel.step + v * kLanes) * job.step;
+      const Floats sum = madd(toFloats(sums[r][v]), step, load(panel.bias + v * kLanes));
+      storeFirst(result + offsetOf(places[first + r], 0) + v * kVectorBytes,
+                 clamp(sum, splat(job.product.low), splat(job.product.high)), columns - v * kLanes);
+    });
+  }
+};
+
+}  // namespace
+
+std::optional<WholeWeights> packWhole(const DenseWeights& weights) {
+  const int depth = weights.depth, columns = weights.columns;
+  const int64_t panelBytes = panelBytesFor(pairsOf(depth));
+  const int64_t matrixBytes = (columns + kPanelColumns - 1) / kPanelColumns * panelBytes;
+  const WholeWeights packed{Bytes(weights.matrices * matrixBytes), static_cast<int32_t>(matrixBytes)};
+  for (int i = 0; i < weights.matrices * columns; i++) {
+    const int matrix = i / columns, column = i % columns, lane = column % kPanelColumns;
+    auto* panel =
+        reinterpret_cast<Panel*>(packed.bytes.data() + matrix * matrixBytes + column / kPanelColumns * panelBytes);
+    const float* values = &weights.values[matrix * depth * columns + column];
+    const float step = panel->step[lane] = stepOf(values, depth, columns);
+    if (step == 0) return {};
+    if (!weights.bias.empty()) panel->bias[lane] = weights.bias[i];
+    auto* pairs = reinterpret_cast<int16_t*>(panel + 1);
+    for (int k = 0; k < depth; k++)
+      pairs[(k / 2 * kPanelColumns + lane) * 2 + k % 2] = std::rint(values[k * columns] / step);
+  }
+  return packed;
+}
+
+int32_t WholeProduct::scratchBytes() const {
+  return kChunkRows * pairsOf(product.taps.size()) * kPairBytes + kVectorBytes;
+}
+
+void multiply(const WholeProduct& job, const Pointers& pointers, int32_t frames) {
+  const int32_t pairs = pairsOf(job.product.taps.size()), columns = job.product.columns;
+  forEachChunk<kChunkRows>(job.product.rows, frames, [&](std::span<const Offsets> rows) {
+    forEachTurn(job.product.batches, frames, [&](Offsets at) {
+      const int count = rows.size();
+      for (int r = 0; r < count; r++) {
+        convertRow(job, pointers[1] + at[1] + offsetOf(rows[r], 1), pointers[2] + r * pairs * kPairBytes);
+      }
+      const std::byte* panel = job.weights.bytes.data() + at[2] * job.weights.matrixBytes;
+      for (int32_t column = 0; column < columns; column += kPanelColumns, panel += panelBytesFor(pairs)) {
+        const Pass pass{job,         *reinterpret_cast<const Panel*>(panel),
+                        pointers[2], pointers[0] + at[0] + column * kFloatBytes,
+                        pairs,       columns - column};
+        int r = 0;
+        for (; r + 4 <= count; r += 4) pass.tile<4>(r, rows.data());
+        for (; r < count; r++) pass.tile<1>(r, rows.data());
+      }
+    });
+  });
+}
+
+}  // namespace pulsify::kernels
