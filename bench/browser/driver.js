@@ -11,7 +11,7 @@ const imports = {
 
 /** The rows of the generator `name`. The page finds the folder `weights` at /weights/. */
 export async function* rowsInChromium(name, parameters, weights) {
-  const browser = await launchBrowser({ microphone: SAMPLE, args: ['--js-flags=--expose-statistics'] });
+  const browser = await launchBrowser({ microphone: SAMPLE, args: ['--js-flags=--expose-gc --expose-statistics'] });
   const server = await serve({ '/project/': projectRoot, ...(weights && { '/weights/': weights }) });
   try {
     const page = await openKit(browser, server, (page) =>

@@ -16,12 +16,18 @@ async function timeQuantum(model) {
   return (1000 * (await milliseconds(() => context.startRendering()))) / (length / 128);
 }
 
+async function garbagePerQuantum(probe) {
+  const [before, , after] = [await probe.ask({ heap: true }), await sleep(3000), await probe.ask({ heap: true })];
+  return after.bytes / ((after.frame - before.frame) / 128);
+}
+
 /** The rows for creating nodes while the context plays, and for the garbage of the last one. */
 async function* timeLive(name, model) {
   const context = new AudioContext({ sampleRate });
   const probe = await openProbe(context);
   const [waits, stalls] = [[], []];
   probe.connect(context.destination);
+  const idleGarbage = await garbagePerQuantum(probe);
   const watch = async () => sleep(200).then(() => probe.ask({ stall: true }));
   const [, idle] = [await watch(), await watch()];
   let node;
@@ -48,12 +54,8 @@ async function* timeLive(name, model) {
   source.connect(node).connect(context.destination);
   source.start();
   await sleep(12_000); // Until V8 has optimised the processor, its arithmetic is boxed.
-  const garbage = [];
-  for (let round = 0; round < 5; round++) {
-    const [before, , after] = [await probe.ask({ heap: true }), await sleep(500), await probe.ask({ heap: true })];
-    garbage.push((after.bytes - before.bytes) / ((after.frame - before.frame) / 128));
-  }
-  yield { name: `${name}: garbage a quantum`, unit: 'B', ours: quantile(garbage, 0.5) };
+  const garbage = (await garbagePerQuantum(probe)) - idleGarbage;
+  yield { name: `${name}: garbage a quantum`, unit: 'B', ours: garbage, note: 'beyond that of an idle context' };
   await context.close();
 }
 

@@ -1,4 +1,4 @@
-import { loadModel } from 'pulsify';
+import { loadEngine, loadModel } from 'pulsify';
 import { expectClose, randomTensor, tensor } from '../../tests/support/tensors.js';
 import { raceRows } from '../races.js';
 import { race } from '../timing.js';
@@ -7,6 +7,7 @@ import { race } from '../timing.js';
 export async function* raceOnnxRuntime({ cases }) {
   const ort = await import('onnxruntime-web');
   ort.env.wasm.numThreads = 1;
+  await loadEngine();
   for (const kind of ['step', 'whole', 'live'])
     for await (const row of raceRows(kind, ort, cases)) yield { ...row, name: `${kind}: ${row.name}` };
 }

@@ -5,6 +5,9 @@ import { PulsifyError } from './errors.js';
 import { EngineSession, layoutOf, type Ports } from './session.js';
 import type { PulsedModel, Session } from './types.js';
 
+/** Copying this much into fresh pages takes about a millisecond. */
+const STEP_BYTES = 1 << 20;
+
 /** Sessions as plain data, which `postMessage` can carry. `memory` can be transferred. */
 export interface SessionImage {
   memory: ArrayBuffer;
@@ -22,12 +25,19 @@ export function captureSessions({ bindings }: Engine, pulsed: PulsedModel, sessi
   };
 }
 
-/** The sessions of an image, in a new engine. `compiled` must be the binary that they were built with. */
-export function restoreSessions({ memory, addresses, ports }: SessionImage, compiled: WebAssembly.Module): Session[] {
+/**
+ * The sessions of an image, in a new engine. It works in short steps, between which an audio thread can play.
+ * @param compiled The binary that the sessions were built with.
+ */
+export function* restoreSessions(image: SessionImage, compiled: WebAssembly.Module): Generator<void, Session[]> {
+  const { memory, addresses, ports } = image;
   const engine = new Engine(compiled);
   const { bindings } = engine;
   if (!bindings.growMemoryTo(memory.byteLength)) throw new PulsifyError('LIMIT', 'There is no memory for the model.');
-  bindings.HEAPU8.set(new Uint8Array(memory));
+  for (let offset = 0; offset < memory.byteLength; offset += STEP_BYTES) {
+    yield;
+    bindings.HEAPU8.set(new Uint8Array(memory).subarray(offset, offset + STEP_BYTES), offset);
+  }
   const layout = layoutOf(ports);
   return addresses.map((address) => new EngineSession(engine, bindings.adoptSession(address), layout));
 }

@@ -8,6 +8,7 @@ import {
   CONTROL_PARAMETERS,
   PROCESSOR_NAME,
   type Command,
+  type Failure,
   type NodeStats,
   type ProcessorOptions,
   type Report,
@@ -53,6 +54,7 @@ export class PulsifyNode extends Base implements Handle {
   #stats: NodeStats = { load: 0, meanPush: 0, worstPush: 0, overruns: 0, recoveries: 0 };
   #worker?: Worker;
   #handshake?: Handshake;
+  #isBypassed = false;
   #hasFailed = false;
 
   /** Makes a node that is ready to play, or rejects with the cause. A model that is given stays the caller's. */
@@ -61,7 +63,8 @@ export class PulsifyNode extends Base implements Handle {
     const script = locateScript(options.workletUrl);
     const parts = Promise.all([prepare(context, model, options), loadEngine(), addProcessor(context, script)]);
     const [prepared, wasm] = await unlessAborted(parts, options.signal);
-    const settings = { layout: prepared.layout, wasm, headroom: chooseHeadroom(context, prepared, options) };
+    const headroom = chooseHeadroom(context, prepared, options);
+    const settings = { layout: prepared.layout, wasm, headroom, timed: options.timed ?? true };
     const node = new PulsifyNode(context, prepared, settings);
     try {
       await unlessAborted(node.#start(prepared, settings, script), options.signal);
@@ -102,10 +105,11 @@ export class PulsifyNode extends Base implements Handle {
 
   /** Plays the input in place of the model's output, with the same delay and a short cross-fade. */
   get bypass(): boolean {
-    return this.#bypass.value > 0;
+    return this.#isBypassed;
   }
 
   set bypass(isOn: boolean) {
+    this.#isBypassed = isOn;
     this.#bypass.value = isOn ? 1 : 0;
   }
 
@@ -168,8 +172,10 @@ export class PulsifyNode extends Base implements Handle {
     switch (report.type) {
       case 'ready':
         return this.#handshake?.settle();
+      case 'stepped':
+        return this.#send({ type: 'step' });
       case 'failed':
-        return this.#fail(report.message);
+        return this.#fail(report);
       case 'stats':
         this.#stats = report.stats;
         return void this.dispatchEvent(new CustomEvent('stats', { detail: report.stats }));
@@ -181,10 +187,10 @@ export class PulsifyNode extends Base implements Handle {
     }
   }
 
-  #fail(reason: string): void {
+  #fail({ code, message }: Failure): void {
     if (this.#hasFailed) return;
     this.#hasFailed = true;
-    const error = new PulsifyError('INTERNAL', `The model's ${this.thread} has failed. ${reason}`);
+    const error = new PulsifyError(code, `The model's ${this.thread} has failed. ${message}`);
     if (this.#handshake) return this.#handshake.settle(error);
     this.#worker?.terminate();
     this.#send({ type: 'abandon' });

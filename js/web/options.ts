@@ -19,6 +19,8 @@ export interface NodeOptions extends Omit<OpenStreamOptions, 'pulse'>, TransferO
   headroom?: number;
   /** Fires `input` events with the samples that the model hears. */
   reportInput?: boolean;
-  /** Where `pulsify/web/worklet.js` is served, in place of the copy beside the package's code. */
+  /** Whether the worklet times its pushes for `stats`. The two clock readings are all it allocates. Default: true. */
+  timed?: boolean;
+  /** Where dist/web/worklet.js is served, in place of the copy beside the package's code. */
   workletUrl?: string | URL;
 }

@@ -1,4 +1,5 @@
 // What the page, the worklet and the worker say to each other.
+import { PulsifyError, type ErrorCode } from '../core/errors.js';
 import type { SessionImage } from '../core/image.js';
 import type { Controls, TensorType, TypedArray } from '../core/types.js';
 
@@ -84,9 +85,15 @@ export interface NodeStats {
   recoveries: number;
 }
 
-/** To the page. */
-export type Report =
-  FramesReport | { type: 'ready' } | { type: 'stats'; stats: NodeStats } | { type: 'failed'; message: string };
+/** Why a thread has stopped. */
+export interface Failure {
+  type: 'failed';
+  code: ErrorCode;
+  message: string;
+}
+
+/** To the page. A worklet has no timers, so while it starts, the page answers each `stepped` with a `step`. */
+export type Report = FramesReport | { type: 'ready' | 'stepped' } | { type: 'stats'; stats: NodeStats } | Failure;
 
 /** The `processorOptions` of the worklet. */
 export interface ProcessorOptions {
@@ -94,6 +101,7 @@ export interface ProcessorOptions {
   wasm: WebAssembly.Module;
   /** The quanta that a worker has for a block. */
   headroom: number;
+  timed: boolean;
 }
 
 /** From the page to the worklet. */
@@ -101,7 +109,7 @@ export type Command =
   | { type: 'run'; image: SessionImage }
   | { type: 'delegate'; port: MessagePort }
   | { type: 'set'; controls: Controls }
-  | { type: 'reset' | 'abandon' | 'dispose' };
+  | { type: 'step' | 'reset' | 'abandon' | 'dispose' };
 
 /** From the page to the worker. */
 export type WorkerCommand =
@@ -120,6 +128,7 @@ export function createBlock(layout: Layout): Block {
 }
 
 /** The report of an exception, which would otherwise stay in its thread. */
-export function describeFailure(error: unknown): Report {
-  return { type: 'failed', message: error instanceof Error ? error.message : String(error) };
+export function describeFailure(error: unknown): Failure {
+  const code = error instanceof PulsifyError ? error.code : 'INTERNAL';
+  return { type: 'failed', code, message: error instanceof Error ? error.message : String(error) };
 }

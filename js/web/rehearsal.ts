@@ -6,8 +6,9 @@ import { createBlock, type Layout } from './protocol.js';
 import { Runner } from './thread/runner.js';
 
 const ROUND_SECONDS = 0.25;
-const LEAST_ROUNDS = 3;
-const MOST_ROUNDS = 10;
+const LEAST_ROUNDS = 2;
+/** A model that seems too heavy gets further rounds until this many milliseconds have passed. */
+const PATIENCE = 400;
 /** The share of a quantum that a push may take on the audio thread, which has other nodes to serve. */
 const WORKLET_SHARE = 0.5;
 /** The longest that the page waits for its turn, in milliseconds, apart from one push. */
@@ -79,7 +80,8 @@ export async function measureCost(sessions: Session[], layout: Layout, signal?: 
       throw new PulsifyError('INVALID_MODEL', 'The model turns quiet noise into NaN or infinity, so it cannot play.');
   };
   let worstPush = Infinity;
-  for (let round = 0; round < (worstPush > allowance ? MOST_ROUNDS : LEAST_ROUNDS); round++) {
+  const deadline = performance.now() + PATIENCE;
+  for (let round = 0; round < LEAST_ROUNDS || (worstPush > allowance && performance.now() < deadline); round++) {
     signal?.throwIfAborted();
     worstPush = Math.min(worstPush, await playNoise(block.input, quanta, push));
   }

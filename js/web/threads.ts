@@ -41,7 +41,11 @@ export function watch(thread: Worker | AudioWorkletNode, receive: (report: Repor
   const isWorker = thread instanceof Worker;
   const port = isWorker ? thread : thread.port;
   const fail = (event: Event) =>
-    receive({ type: 'failed', message: (event as ErrorEvent).message || 'Its script did not load or has crashed.' });
+    receive({
+      type: 'failed',
+      code: 'IO',
+      message: (event as ErrorEvent).message || 'Its script did not load or has crashed.',
+    });
   port.onmessage = ({ data }: MessageEvent<Report>) => receive(data);
   port.onmessageerror = fail;
   thread.addEventListener(isWorker ? 'error' : 'processorerror', fail);

@@ -1,5 +1,8 @@
 // The built demo, used as a visitor would, under a sub-path and a strict content security policy.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { readAudio } from 'pulsify/node';
 import { launchBrowser, openPage, projectRoot, serve } from '../support/browser.js';
@@ -13,10 +16,6 @@ let browser, server, page;
 beforeAll(async () => {
   const routes = {
     '/demo/': path.join(projectRoot, 'dist', 'demo'),
-    '/demo/own.json': answer(
-      JSON.stringify({ name: 'mine', model: 'graph', sampleRate: 8000, options: { outputs: ['y'] } }),
-    ),
-    '/demo/graph': answer(codec(80)),
     '/demo/weights.json': answer(JSON.stringify({ models: 'models/' })),
     '/demo/no-weights.json': answer(JSON.stringify({ models: 'nowhere/' })),
     ...(models && { '/demo/models/': models }),
@@ -33,6 +32,7 @@ afterAll(async () => {
 });
 
 const shows = (selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
+const menuNames = (hasText) => page.locator('#model :checked', { hasText }).waitFor({ state: 'attached' });
 const press = (name) => page.getByRole('button', { name }).click();
 
 async function visit(query = '', options = {}) {
@@ -132,7 +132,7 @@ test('describes a dropped model, asks for its rate, and plays it', async () => {
   await page.keyboard.press('Enter');
   await shows('#overruns', /\d/);
   await isLit('#outputs', 0);
-  expect(await page.locator('#model :checked').textContent()).toBe('codec.onnx');
+  await menuNames('codec.onnx');
 });
 
 test('names the node that stops a model from streaming, as text, and plays on', async () => {
@@ -149,18 +149,27 @@ test('names the node that stops a model from streaming, as text, and plays on', 
   ]);
 });
 
-test('loads the model that `pulsify play` names', async () => {
-  await visit('?play=own.json');
-  await shows('#facts', 'Runs at 8 kHz');
-  await play();
-  expect(await page.locator('#model :checked').textContent()).toBe('mine');
+test('`pulsify play` opens the page with its model in it', async () => {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'pulsify-'));
+  fs.writeFileSync(path.join(folder, 'mine.onnx'), codec(80));
+  const command = [path.join(projectRoot, 'dist', 'cli', 'main.js'), 'play', 'mine.onnx', '--rate', '8000'];
+  const child = spawn(process.execPath, command, { cwd: folder });
+  try {
+    page = await openPage(browser, /http\S+/.exec(await once(child.stdout, 'data'))[0]);
+    await shows('#facts', 'Runs at 8 kHz');
+    await play();
+    await menuNames('mine.onnx');
+  } finally {
+    child.kill();
+    fs.rmSync(folder, { recursive: true });
+  }
 });
 
 test('keeps the built-in model when a download fails', async () => {
   await visit('?play=no-weights.json');
   await page.getByLabel('Model', { exact: true }).selectOption('gtcrn');
   await shows('#problem', 'nowhere/');
-  await shows('#model :checked', 'Built-in');
+  await menuNames('Built-in');
   page.errors = page.errors.filter((error) => !error.includes('404'));
 });
 

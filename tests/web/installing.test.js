@@ -1,5 +1,6 @@
 // The packed package in users' sites: under a sub-path and a strict content security policy, with no asset copied.
-import { execFile } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -28,18 +29,22 @@ beforeAll(async () => {
   await run('tar', ['-xzf', stdout.trim().split('\n').at(-1), '--strip-components=1', '-C', installed]);
   write('package.json', '{ "type": "module" }');
   write('app.js', app);
+  write('favicon.ico', '');
 });
 afterAll(() => fs.rmSync(folder, { recursive: true }));
 
 async function expectToPlay(root, file) {
   const server = await serve({ '/some/where/': path.join(folder, root) }, { headers: STRICT });
-  const page = await openPage(site.browser, `${server.url}some/where/${file}`);
+  await expectToPlayAt(`${server.url}some/where/${file}`).finally(server.close);
+}
+
+async function expectToPlayAt(url) {
+  const page = await openPage(site.browser, url);
   try {
     while ((await page.title()) === '' && page.errors.length === 0) await page.waitForTimeout(100);
     expect([await page.title(), ...page.errors]).toEqual(['played in worklet and worker']);
   } finally {
     await page.close();
-    server.close();
   }
 }
 
@@ -50,6 +55,18 @@ test('a production build by Vite plays', async () => {
     await build({ base: '/some/where/', logLevel: 'warn', build: { outDir: 'vite' } });`);
   expect(stderr).toBe('');
   await expectToPlay('vite', 'index.html');
+}, 120_000);
+
+test("Vite's development server plays", async () => {
+  write('index.html', pageWith('./app.js'));
+  const program = `
+    const { createServer } = await import(${tool('vite/dist/node/index.js')});
+    const server = await createServer({ logLevel: 'silent', server: { host: '127.0.0.1', port: 0 } });
+    console.log((await server.listen()).resolvedUrls.local[0]);`;
+  const child = spawn(process.execPath, ['--input-type=module', '--eval', program], { cwd: folder });
+  await once(child.stdout, 'data')
+    .then((url) => expectToPlayAt(String(url).trim()))
+    .finally(() => child.kill());
 }, 120_000);
 
 test('a production build by webpack plays', async () => {

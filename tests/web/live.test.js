@@ -1,15 +1,17 @@
 // PulsifyNode in real time, with a WAV file as the microphone.
 import { launchBrowser } from '../support/browser.js';
 import { onnxModel } from '../support/onnx.js';
-import { brittle, codec, enhance, expectDelayed } from './models.js';
+import { expectClose, tensor } from '../support/tensors.js';
+import { brittle, codec, enhance, expectDelayed, gains, offline } from './models.js';
 import { SAMPLE, useSite } from './site.js';
 
 /* global kit, gc */
-const args = ['--js-flags=--expose-gc --expose-statistics'];
+const args = ['--js-flags=--expose-gc --expose-statistics --no-concurrent-recompilation'];
 const site = useSite({ launch: () => launchBrowser({ microphone: SAMPLE, args }) });
 
 /** More than a worker needs even while other tests take every core. */
 const headroom = 0.75;
+const inWorker = { thread: 'worker', headroom };
 
 test.each([
   ['worklet', 44100],
@@ -21,6 +23,47 @@ test.each([
   const played = await site.page.evaluate((job) => kit.playLive(job), job);
   expect(played).toMatchObject({ thread, error: [] });
   expectDelayed(played.wet, await enhance('denoise', played.dry, sampleRate), played.delay);
+});
+
+test('a worker reports frames', async () => {
+  const job = { model: codec(160), options: { ...inWorker, sampleRate: 16000 }, sampleRate: 16000, seconds: 1.2 };
+  const { dry, frames } = await site.page.evaluate((job) => kit.playLive(job), job);
+  const peaks = frames.flatMap((event) => [...event.frames.data]).slice(0, 40);
+  expectClose(tensor([1, 1, 40], peaks), (await offline(codec(160), dry.subarray(0, 6400))).peak);
+});
+
+test('a worker follows the parameters', async () => {
+  const options = { ...inWorker, sampleRate: 16000, controls: { gain: 2, parts: tensor([2], 1) } };
+  const { wet, delay } = await site.page.evaluate(
+    (job) =>
+      kit.playLive(job, (context, node) => {
+        node.parameters.get('gain').setValueAtTime(-3, context.currentTime + 0.1);
+        const source = new ConstantSourceNode(context);
+        source.start();
+        return source;
+      }),
+    { model: gains, options, sampleRate: 16000, seconds: 1 },
+  );
+  expect([wet[delay + 800], wet[delay + 2400]]).toEqual([2, -3]);
+});
+
+test('once warm and untimed, a quantum leaves no more garbage than an empty context does', async () => {
+  const [idle, playing] = await site.page.evaluate(async () => {
+    async function garbagePerQuantum(model) {
+      const context = new OfflineAudioContext(1, 62 * 48000, 48000);
+      const [probe, source] = [await kit.openProbe(context), new OscillatorNode(context)];
+      const node = model ? await kit.PulsifyNode.create(context, model, { timed: false }) : new GainNode(context);
+      source.connect(node).connect(probe).connect(context.destination);
+      source.start();
+      const heapAt = (time) =>
+        context.suspend(time).then(() => probe.ask({ heap: true }).finally(() => context.resume()));
+      const [before, after] = await Promise.all([heapAt(50), heapAt(60), context.startRendering()]);
+      return after.bytes / ((after.frame - before.frame) / 128);
+    }
+    return [await garbagePerQuantum(), await garbagePerQuantum('denoise')];
+  });
+  // The smallest object has 12 bytes. What is left below that is the stats message, twice a second.
+  expect(Math.abs(playing - idle)).toBeLessThan(4);
 });
 
 describe('a model that needs more than real time', () => {
@@ -43,7 +86,7 @@ describe('a model that needs more than real time', () => {
 test('when the worker fails, the node fires error and passes the input at the same delay', async () => {
   const job = {
     model: brittle,
-    options: { thread: 'worker', headroom, sampleRate: 16000 },
+    options: { ...inWorker, sampleRate: 16000 },
     sampleRate: 16000,
     seconds: 2,
   };
@@ -68,7 +111,7 @@ test('a worker that cannot load makes create reject', async () => {
     await kit.PulsifyNode.create(context, 'denoise');
     return kit.failureOf(kit.PulsifyNode.create(context, 'denoise', { thread: 'worker', workletUrl: '/' }));
   });
-  expect(failure).toMatchObject({ name: 'PulsifyError', message: expect.stringMatching(/worker.*did not load/) });
+  expect(failure).toMatchObject({ code: 'IO', message: expect.stringMatching(/worker.*did not load/) });
   site.page.errors.length = 0;
 });
 

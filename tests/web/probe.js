@@ -47,7 +47,12 @@ registerProcessor(
         reply({ stall, gap: this.gap });
         stall = this.gap = 0;
       }
-      if (heap) reply({ frame: currentFrame, bytes: getV8Statistics().new_space_live_bytes });
+      if (heap) {
+        // An emptied nursery has room for all that is made until the next request.
+        const bytes = getV8Statistics().new_space_live_bytes;
+        gc();
+        reply({ frame: currentFrame, bytes });
+      }
       if (!memories) return;
       gc();
       reply({ made: instances.length, sizes: instances.flatMap((memory) => memory.deref()?.buffer.byteLength ?? []) });

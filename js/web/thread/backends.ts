@@ -10,11 +10,12 @@ export type Backend = (block: Block) => Float32Array[] | undefined;
 const BACKLOG_SECONDS = 2;
 
 /** Computes each block at once. */
-export function runHere(runner: Runner, meter: Meter): Backend {
+export function runHere(runner: Runner, meter: Meter, timed: boolean): Backend {
+  const now = timed ? Date.now : () => 0;
   return (block) => {
-    const start = Date.now();
+    const start = now();
     const result = runner.process(block);
-    result.milliseconds = Date.now() - start;
+    result.milliseconds = now() - start;
     meter.add(result);
     // The clock ticks in whole milliseconds: only a reading past the next whole one is surely over the budget.
     if (result.milliseconds > Math.ceil(meter.budget)) meter.addOverrun();

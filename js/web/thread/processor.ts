@@ -1,4 +1,5 @@
 import { restoreSessions } from '../../core/image.js';
+import type { Session } from '../../core/types.js';
 import {
   CONTROL_PARAMETERS,
   createBlock,
@@ -40,6 +41,7 @@ export function defineProcessor(): void {
     readonly #block: Block;
     readonly #mixer: Mixer;
     readonly #meter: Meter;
+    #restoring?: Generator<void, Session[]>;
     #runner?: Runner;
     #workerPort?: MessagePort;
     #backend?: Backend;
@@ -87,8 +89,10 @@ export function defineProcessor(): void {
       const { layout, wasm, headroom } = this.#options;
       switch (command.type) {
         case 'run':
-          this.#runner = new Runner(restoreSessions(command.image, wasm), layout, (frames) => this.#send(frames));
-          return this.#start(runHere(this.#runner, this.#meter));
+          this.#restoring = restoreSessions(command.image, wasm);
+          return this.#restore();
+        case 'step':
+          return this.#restore();
         case 'delegate':
           this.#workerPort = command.port;
           return this.#start(runInWorker(command.port, layout, headroom, this.#meter));
@@ -107,6 +111,14 @@ export function defineProcessor(): void {
       }
     }
 
+    #restore(): void {
+      const step = this.#restoring!.next();
+      if (!step.done) return this.#send({ type: 'stepped' });
+      this.#restoring = undefined;
+      this.#runner = new Runner(step.value, this.#options.layout, (frames) => this.#send(frames));
+      this.#start(runHere(this.#runner, this.#meter, this.#options.timed));
+    }
+
     #start(backend: Backend): void {
       this.#backend = backend;
       this.#phase = 'playing';
@@ -116,7 +128,7 @@ export function defineProcessor(): void {
     #stop(): void {
       this.#workerPort?.close();
       this.#runner?.dispose();
-      this.#runner = this.#workerPort = this.#backend = undefined;
+      this.#restoring = this.#runner = this.#workerPort = this.#backend = undefined;
     }
 
     #fail(error: unknown): void {

@@ -1,5 +1,6 @@
 // Turns sessions, which give their output in bursts, into a quantum out for each quantum in.
 // Like everything that runs once a quantum, it loops by index and reuses its objects, so as to leave no garbage.
+import { PulsifyError } from '../../core/errors.js';
 import type { Controls, Session } from '../../core/types.js';
 import { createQuanta, type Block, type FramesReport, type Layout, type Result } from '../protocol.js';
 import { Reporter } from './reporter.js';
@@ -80,7 +81,10 @@ export class Runner {
   #play(session: Session, output: string, wet: Float32Array, lead: number): void {
     if (lead > 0) wet.fill(this.#filler, 0, lead);
     if (lead + session.read(output, lead > 0 ? wet.subarray(lead) : wet) < wet.length)
-      throw new Error(`Output "${output}" has stopped giving a sample for each one that goes in.`);
+      throw new PulsifyError(
+        'NOT_STREAMABLE',
+        `Output "${output}" has stopped giving a sample for each one that goes in.`,
+      );
     for (let i = lead; i < wet.length; i++) {
       if (Number.isFinite(wet[i])) continue;
       wet[i] = NaN;

@@ -23,7 +23,10 @@ export function serveBlocks(): void {
   globalThis.onmessage = guarded((command: WorkerCommand) => {
     if (command.type === 'set') return runner.set(command.controls);
     const { image, wasm, layout, port } = command;
-    runner = new Runner(restoreSessions(image, wasm), layout, send);
+    const restoring = restoreSessions(image, wasm);
+    let step = restoring.next();
+    while (!step.done) step = restoring.next();
+    runner = new Runner(step.value, layout, send);
     port.onmessage = guarded((block: Block) => {
       const start = performance.now();
       const result = runner.process(block);
