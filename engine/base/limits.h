@@ -13,6 +13,8 @@ inline constexpr int kRank = 12;
 inline constexpr int kInnerRank = 32;
 /// Primitives in one graph, with loops unrolled.
 inline constexpr int kNodes = 2'000'000;
+/// Outputs of one TensorFlow node, and bands of its filter bank.
+inline constexpr int kParts = 4096;
 /// Depth of subgraphs, functions and embedded models.
 inline constexpr int kNesting = 32;
 /// Turns of the loops that are unrolled in one lowering.

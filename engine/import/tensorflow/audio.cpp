@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "engine/base/limits.h"
 #include "engine/import/signal/spectrum.h"
 #include "engine/import/tensorflow/operation.h"
 
@@ -12,7 +13,6 @@ namespace {
 
 /// The least filter bank output whose logarithm is taken.
 constexpr double kMelFloor = 1e-12;
-constexpr int kMostBands = 4096;
 
 /// [samples, channels] to [channels, frames, bins].
 Value spectrogram(Operation& op) {
@@ -52,8 +52,9 @@ Value mfcc(Operation& op) {
   const Value power = op.ranked(0, 3);
   const int64_t bins = power.extent(2), bands = op.node.integer("filterbank_channel_count", 40);
   const int64_t count = op.node.integer("dct_coefficient_count", 13);
-  require(count > 0 && count <= bands && bands <= kMostBands && bins >= 2,
-          "{} bins cannot give {} bands and {} coefficients", bins, bands, count);
+  check(bands <= limits::kParts, Code::Limit, "it has {} bands, and the most is {}", bands, limits::kParts);
+  require(count > 0 && count <= bands && bins >= 2, "{} bins cannot give {} bands and {} coefficients", bins, bands,
+          count);
   const Value energies = matMul(map(Function::Sqrt, {power}), op.builder.constant(melFilters(op, bins, bands)));
   const Value logs = map(Function::Log, {clamp(energies, kMelFloor, INFINITY)});
   return matMul(logs, op.builder.constant(cosineBasis(bands, count)));

@@ -9,12 +9,21 @@ constexpr int kRank = 4;
 
 bool allOnes(const Ints& list) { return std::ranges::count(list, 1) == std::ssize(list); }
 
+/// Many chains may share a node, and each copies it. No sound one is too large for that.
+bool isSmall(const FileNode& node) {
+  constexpr size_t kMostEntries = 128;
+  size_t entries = node.inputNames.size() + node.attributes.size();
+  for (size_t i = 0; i < node.attributes.size() && entries <= kMostEntries; i++)
+    entries += node.attributes[i].integers.size();
+  return entries <= kMostEntries;
+}
+
 void restoreDilation(File& file, FileNode& end) {
   // The nodes from the end's operand back to the start, each of which is the first operand of the one before.
   std::vector<const FileNode*> chain;
   const auto take = [&](std::string_view ops) -> const FileNode* {
     const FileNode& node = file.nodes[(chain.empty() ? end : *chain.back()).inputs[0].node];
-    return node.is(ops) && !node.inputs.empty() ? chain.emplace_back(&node) : nullptr;
+    return node.is(ops) && !node.inputs.empty() && isSmall(node) ? chain.emplace_back(&node) : nullptr;
   };
   take("BiasAdd");
   const FileNode* squeeze = take("Squeeze");

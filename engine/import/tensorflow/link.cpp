@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "engine/base/limits.h"
 #include "engine/import/structure.h"
 #include "engine/import/tensorflow/dilation.h"
 #include "engine/import/tensorflow/formats.h"
@@ -120,7 +121,7 @@ class Linker {
       const FileNode& node = file_.nodes[index];
       if (isRead[index] || node.is("Const Placeholder PlaceholderV2 NoOp Assert")) continue;
       const int64_t count = node.is("TopKV2") ? 2 : node.integer(node.is("Unpack") ? "num" : "num_split", 1);
-      if (count > kLongestList) node.refuse(Code::Limit, text("it has {} outputs", count));
+      if (count > limits::kParts) node.refuse(Code::Limit, text("it has {} outputs", count));
       for (int port = 0; port < count; port++) linked_.outputs.push_back({index, port});
     }
     check(!linked_.outputs.empty(), Code::InvalidModel, "the graph has no outputs");

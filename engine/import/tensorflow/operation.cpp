@@ -1,5 +1,7 @@
 #include "engine/import/tensorflow/operation.h"
 
+#include "engine/base/limits.h"
+
 namespace pulsify::tensorflow {
 namespace {
 
@@ -42,7 +44,8 @@ Ints Operation::integersAt(int input) const { return shapeOf(dimsAt(input)); }
 Dims Operation::dimsAt(int input) const {
   const Value list = (*this)[input];
   const int64_t count = volumeOf(list.dims()).value();
-  check(count <= kLongestList, Code::Limit, "input {} lists {} sizes, and the most is {}", input, count, kLongestList);
+  check(count <= limits::kParts, Code::Limit, "input {} lists {} sizes, and the most is {}", input, count,
+        limits::kParts);
   return elementsOf(list);
 }
 

@@ -10,9 +10,6 @@
 
 namespace pulsify::tensorflow {
 
-/// The most parts that a node may split a tensor into, and so the longest list of sizes.
-inline constexpr int kLongestList = 1 << 16;
-
 /// What an edge carries while a graph is lowered.
 struct Item {
   enum class Kind : uint8_t {

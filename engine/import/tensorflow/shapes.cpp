@@ -1,4 +1,5 @@
 // Operators that read shapes, or move elements.
+#include "engine/base/limits.h"
 #include "engine/import/signal/series.h"
 #include "engine/import/tensorflow/operation.h"
 #include "engine/ops/ops.h"
@@ -97,7 +98,7 @@ Value stridedSlice(Operation& op) {
 
 int partCount(const Operation& op, const char* attribute) {
   const int64_t count = op.node.integer(attribute);
-  check(count <= kLongestList, Code::Limit, "it has {} outputs, and the most is {}", count, kLongestList);
+  check(count <= limits::kParts, Code::Limit, "it has {} outputs, and the most is {}", count, limits::kParts);
   require(count > 0, "it has no outputs");
   return static_cast<int>(count);
 }
