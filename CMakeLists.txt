@@ -3,6 +3,8 @@
 cmake_minimum_required(VERSION 3.22)
 project(pulsify CXX)
 
+option(FUZZING "Instrument a native build for libFuzzer")
+
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
@@ -21,11 +23,16 @@ if(EMSCRIPTEN)
   # The kernels are vectorised by hand, and V8 unrolls small loops itself: more of either would only add size.
   set(for_speed -O2 -fno-unroll-loops -fno-vectorize -fno-slp-vectorize)
 else()
-  add_compile_options(-gline-tables-only -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
-                      -D_GLIBCXX_ASSERTIONS)
+  add_compile_options(-gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined -fuse-ld=lld)
-  set(for_size -O1)
+  # Instrumented code takes long to optimise, which pays only where it runs long.
+  set(for_size -O0)
   set(for_speed -O1)
+  if(FUZZING)
+    add_compile_options(-fsanitize-coverage=inline-8bit-counters,pc-table
+                        -fno-sanitize=alignment,function,null,object-size,pointer-overflow,vptr)
+    set(for_size -O1)
+  endif()
 endif()
 
 include(tools/compile-cache.cmake)

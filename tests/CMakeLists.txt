@@ -17,10 +17,11 @@ foreach(kernels ${kernel_sets})
   endif()
 endforeach()
 
-if(NOT EMSCRIPTEN)
+if(FUZZING)
   add_executable(fuzzer fuzz/model.cpp fuzz/mutator.cpp)
   target_link_libraries(fuzzer engine kernels-simd)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
-  set_source_files_properties(fuzz/mutator.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+  # What the mutator itself does is no coverage.
+  set_source_files_properties(fuzz/mutator.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize-coverage=inline-8bit-counters,pc-table)
   set_target_properties(fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endif()

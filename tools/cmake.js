@@ -25,8 +25,8 @@ export function buildWasm(targets, definitions) {
   return build('wasm', ['emcmake', 'cmake'], { targets, definitions, env: emscriptenEnvironment() });
 }
 
-/** Builds CMake targets for this computer, with sanitizers, using the Clang that the pinned Emscripten brings. */
-export function buildNative(targets, definitions) {
+/** Builds CMake targets in build/NAME for this computer, with sanitizers and the pinned Emscripten's Clang. */
+export function buildNative(name, targets, definitions) {
   const configure = ['cmake', '-DCMAKE_CXX_COMPILER=clang++'];
-  return build('native', configure, { targets, definitions, env: environmentWith('emscripten') });
+  return build(name, configure, { targets, definitions, env: environmentWith('emscripten') });
 }

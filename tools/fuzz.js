@@ -36,6 +36,6 @@ for (const name of fs.readdirSync(folder, { recursive: true }).filter((name) => 
 }
 
 const defaults = [`-max_len=${LARGEST_SEED}`, '-max_total_time=1800', '-timeout=30', `-artifact_prefix=${corpus}-`];
-run(path.join(buildNative(['fuzzer']), 'fuzzer'), [...defaults, ...flags, corpus], {
+run(path.join(buildNative('fuzzer', ['fuzzer'], { FUZZING: 'ON' }), 'fuzzer'), [...defaults, ...flags, corpus], {
   env: environmentWith('emscripten'),
 });

@@ -12,7 +12,7 @@ const rest = flags.filter((flag) => flag !== '--dev' && flag !== '--native');
 const definitions = { DOCTEST_INCLUDE_DIR: path.join(install('doctest'), 'include') };
 
 if (flags.includes('--native')) {
-  run(path.join(buildNative(['tests-simd'], definitions), 'tests-simd'), rest);
+  run(path.join(buildNative('sanitizers', ['tests-simd'], definitions), 'tests-simd'), rest);
 } else {
   const targets = flags.includes('--dev') ? ['tests-simd'] : ['tests-simd', 'tests-relaxed'];
   const folder = buildWasm(targets, definitions);

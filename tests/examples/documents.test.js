@@ -4,7 +4,7 @@ import { filterModel, inProject, models, runNode, testWithWeights, useFolder } f
 
 const at = useFolder();
 
-const programs = ['README.md', 'docs/node.md', 'docs/command.md'].flatMap((document) =>
+const programs = ['README.md', 'docs/node.md', 'docs/command.md', 'docs/api.md', 'docs/ort.md'].flatMap((document) =>
   [...readFileSync(inProject(document), 'utf8').matchAll(/^```js\n([^]*?)^```/gm)]
     .map(([, code], index) => ({ title: `${document}, block ${index + 1}`, code }))
     .filter(({ code }) => !code.includes('pulsify/web')),
