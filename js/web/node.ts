@@ -51,6 +51,7 @@ export class PulsifyNode extends Base implements Handle {
 
   readonly #bypass: AudioParam;
   readonly #life = new AbortController();
+  readonly #pings: (() => void)[] = [];
   #stats: NodeStats = { load: 0, meanPush: 0, worstPush: 0, overruns: 0, recoveries: 0 };
   #worker?: Worker;
   #handshake?: Handshake;
@@ -134,6 +135,13 @@ export class PulsifyNode extends Base implements Handle {
     this.#send({ type: 'reset' });
   }
 
+  /** Resolves when the worklet has obeyed all calls so far and its events have fired, which rendering does not await. */
+  async settled(): Promise<void> {
+    this.#checkAlive();
+    this.#send({ type: 'ping' });
+    await new Promise<void>((resolve) => this.#pings.push(resolve));
+  }
+
   /** Disconnects the outputs and frees the model. Closing an AudioContext does the same. */
   dispose(): void {
     if (this.#life.signal.aborted) return;
@@ -141,6 +149,7 @@ export class PulsifyNode extends Base implements Handle {
     this.#handshake?.settle(new PulsifyError('DISPOSED', 'The context was closed while the node was starting.'));
     this.#worker?.terminate();
     this.#send({ type: 'dispose' });
+    for (const resolve of this.#pings) resolve();
     this.port.onmessage = null;
     this.port.close();
     this.disconnect();
@@ -174,6 +183,8 @@ export class PulsifyNode extends Base implements Handle {
         return this.#handshake?.settle();
       case 'stepped':
         return this.#send({ type: 'step' });
+      case 'pong':
+        return this.#pings.shift()?.();
       case 'failed':
         return this.#fail(report);
       case 'stats':

@@ -93,7 +93,8 @@ export interface Failure {
 }
 
 /** To the page. A worklet has no timers, so while it starts, the page answers each `stepped` with a `step`. */
-export type Report = FramesReport | { type: 'ready' | 'stepped' } | { type: 'stats'; stats: NodeStats } | Failure;
+export type Report =
+  FramesReport | { type: 'ready' | 'stepped' | 'pong' } | { type: 'stats'; stats: NodeStats } | Failure;
 
 /** The `processorOptions` of the worklet. */
 export interface ProcessorOptions {
@@ -109,7 +110,7 @@ export type Command =
   | { type: 'run'; image: SessionImage }
   | { type: 'delegate'; port: MessagePort }
   | { type: 'set'; controls: Controls }
-  | { type: 'step' | 'reset' | 'abandon' | 'dispose' };
+  | { type: 'step' | 'ping' | 'reset' | 'abandon' | 'dispose' };
 
 /** From the page to the worker. */
 export type WorkerCommand =

@@ -51,12 +51,12 @@ export async function render({ model, options, input, sampleRate, quantum, outpu
     else
       context.suspend(position / sampleRate).then(async () => {
         act(node);
-        await sleep(100); // A message to the worklet has no reply to wait for.
+        await node.settled();
         await context.resume();
       });
   }
   const rendered = await context.startRendering();
-  await sleep(50);
+  await node.settled();
   const { latency, thread, stats, audioOutputs } = node;
   const channels = input.map((_, channel) => rendered.getChannelData(channel));
   return { channels, delay: Math.round(latency * sampleRate), thread, stats, audioOutputs, ...events };

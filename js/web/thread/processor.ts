@@ -98,6 +98,8 @@ export function defineProcessor(): void {
           return this.#start(runInWorker(command.port, layout, headroom, this.#meter));
         case 'set':
           return this.#runner?.set(command.controls);
+        case 'ping':
+          return this.#send({ type: 'pong' });
         case 'abandon':
           return this.#stop();
         case 'reset':
