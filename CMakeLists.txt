@@ -17,8 +17,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-comp
 if(EMSCRIPTEN)
   add_compile_options(-msimd128 -fwasm-exceptions -fno-rtti -DNDEBUG -Wno-version-check)
   add_link_options(-fwasm-exceptions -fno-rtti -Wno-version-check -Wl,--stack-first -sSTACK_SIZE=1MB
-                   -sINITIAL_HEAP=1MB
-                   -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=2GB -sABORTING_MALLOC=0)
+                   -sINITIAL_HEAP=1MB -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=2GB -sABORTING_MALLOC=0)
   set(for_size -Oz)
   # The kernels are vectorised by hand, and V8 unrolls small loops itself: more of either would only add size.
   set(for_speed -O2 -fno-unroll-loops -fno-vectorize -fno-slp-vectorize)
