@@ -23,7 +23,7 @@ async function clangTidy() {
   if (queue.length === 0) return true;
   const flags = [
     ...outputOf('em++', ['--cflags', '-fwasm-exceptions'], { env: emscriptenEnvironment() }).split(' '),
-    ...['-std=c++23', '-msimd128', '-Wno-unused-command-line-argument', '-I.'],
+    ...['-std=c++23', '-Wno-unused-command-line-argument', '-I.'],
     ...['-isystem', 'node_modules/protozero/include', '-isystem', path.join(install('doctest'), 'include')],
   ];
   const check = (file) =>

@@ -4,6 +4,7 @@
 #include "engine/kernels/sliding.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/kernels/maths.h"
 #include "engine/kernels/walk.h"
