@@ -106,7 +106,7 @@ export class Studio {
 
   #showFigures(node: PulsifyNode): void {
     find('#latency').textContent = node.audioOutputs.length > 0 ? format(1000 * node.latency, 'ms') : '–';
-    find('#thread').textContent = node.thread === 'worker' ? 'worker' : 'audio thread';
+    find('#thread').textContent = node.thread;
     // A worklet's clock is coarse, so the figures are means over the last few seconds.
     const recent: (typeof node.stats)[] = [];
     const mean = (key: 'load' | 'meanPush') => recent.reduce((sum, stats) => sum + stats[key], 0) / recent.length;

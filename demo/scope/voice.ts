@@ -11,7 +11,8 @@ const LEAST_CONFIDENCE = 0.9;
 /** The probability of speech, over the segments that it makes. */
 export class SpeechLane extends Trace {
   readonly #segmenter = createSegmenter({ sampleRate: SPEECH_RATE, preRoll: 0.05, postRoll: 0.05, minSilence: 0.2 });
-  #origin?: number;
+  /** The seconds that the segmenter has heard. */
+  #heard = 0;
 
   constructor() {
     super(find('#speech canvas'), '#5fe0b7', new Range([0, 1]));
@@ -19,10 +20,11 @@ export class SpeechLane extends Trace {
 
   override add(event: FramesEvent, time: number): void {
     super.add(event, time);
-    const origin = (this.#origin ??= time);
+    const origin = time - this.#heard;
     const probabilities = event.frames.data as Float32Array;
     // Only the segments' times are shown, so silence stands in for their audio.
     const audio = new Float32Array(Math.round(probabilities.length * event.frameDuration * SPEECH_RATE));
+    this.#heard += audio.length / SPEECH_RATE;
     for (const found of this.#segmenter.push(audio, probabilities)) {
       if (found.type === 'start') this.segments.push({ start: origin + found.start / SPEECH_RATE });
       else this.segments.at(-1)!.end = origin + found.end / SPEECH_RATE;
@@ -34,8 +36,7 @@ export class SpeechLane extends Trace {
 /** The pitch, in octaves, wherever the model is sure of it. */
 export class PitchLane extends Trace {
   /** The two outputs arrive apart, and wait here for each other. */
-  readonly #waiting: Record<string, number[]> = { pitch_hz: [], confidence: [] };
-  #next?: number;
+  readonly #waiting: Record<string, { time: number; value: number }[]> = { pitch_hz: [], confidence: [] };
 
   constructor() {
     super(find('#pitch canvas'), '#7fb8ff', new Range([Math.log2(75), Math.log2(400)]));
@@ -43,11 +44,13 @@ export class PitchLane extends Trace {
 
   override add({ output, frames, frameDuration }: FramesEvent, time: number): void {
     const { pitch_hz: pitches, confidence } = this.#waiting;
-    this.#waiting[output].push(...(frames.data as Float32Array));
-    for (this.#next ??= time; pitches.length > 0 && confidence.length > 0; this.#next += frameDuration) {
-      const [pitch, isVoiced] = [pitches.shift()!, confidence.shift()! >= LEAST_CONFIDENCE];
-      this.plot(this.#next, isVoiced ? Math.log2(pitch) : NaN);
-      if (isVoiced) find('#pitch output').textContent = `${Math.round(pitch)} Hz`;
+    frames.data.forEach((value, i) =>
+      this.#waiting[output].push({ time: time + i * frameDuration, value: Number(value) }),
+    );
+    while (pitches.length > 0 && confidence.length > 0) {
+      const [pitch, isVoiced] = [pitches.shift()!, confidence.shift()!.value >= LEAST_CONFIDENCE];
+      this.plot(pitch.time, isVoiced ? Math.log2(pitch.value) : NaN);
+      if (isVoiced) find('#pitch output').textContent = `${Math.round(pitch.value)} Hz`;
     }
   }
 }

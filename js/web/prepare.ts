@@ -66,7 +66,7 @@ async function build(context: BaseAudioContext, model: Model, options: NodeOptio
     controls: [...controls.keys()],
     reportInput,
   };
-  const cost = await measureCost(sessions, layout, options.signal);
+  const cost = await measureCost(sessions, pulsed.outputs, layout, options.signal);
   const image = captureSessions(engine, pulsed, sessions);
   return { layout, image, cost, modelRate, controlValues: [...controls.values()] };
 }

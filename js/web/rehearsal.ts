@@ -5,8 +5,8 @@ import type { Session, StreamOutput } from '../core/types.js';
 import { createBlock, type Layout } from './protocol.js';
 import { Runner } from './thread/runner.js';
 
-const ROUND_SECONDS = 0.25;
-const LEAST_ROUNDS = 2;
+const ROUND_SECONDS = 0.2;
+const LEAST_ROUNDS = 3;
 /** A model that seems too heavy gets further rounds until this many milliseconds have passed. */
 const PATIENCE = 400;
 /** The share of a quantum that a push may take on the audio thread, which has other nodes to serve. */
@@ -28,17 +28,17 @@ function nextTask(): Promise<void> {
   return new Promise((resolve) => (port1.onmessage = () => resolve(port1.close())));
 }
 
-/** Calls `push` with fresh noise in `inputs`, `count` times, and returns the longest call in milliseconds. */
-async function playNoise(inputs: Float32Array[], count: number, push: () => void): Promise<number> {
-  let worst = 0;
+/** Calls `push` with fresh noise in `inputs`, `count` times, and returns each call's milliseconds. */
+async function playNoise(inputs: Float32Array[], count: number, push: () => void): Promise<number[]> {
+  const times: number[] = [];
   for (let sliceStart = performance.now(); count > 0; count--) {
     for (const input of inputs) for (let i = 0; i < input.length; i++) input[i] = 0.2 * (Math.random() - 0.5);
     const start = performance.now();
     push();
-    worst = Math.max(worst, performance.now() - start);
+    times.push(performance.now() - start);
     if (start - sliceStart > SLICE) sliceStart = await nextTask().then(() => performance.now());
   }
-  return worst;
+  return times;
 }
 
 /** Whether the last two thirds of a sequence repeat what came before them. */
@@ -66,11 +66,16 @@ export async function measureDelay(session: Session, outputs: StreamOutput[], qu
   return lags.reduce((a, b) => Math.max(a, b), repeats(lags) ? 0 : stated);
 }
 
-/** Times rounds of pushes and keeps the best, since cold code and other programs only ever add time. */
-export async function measureCost(sessions: Session[], layout: Layout, signal?: AbortSignal): Promise<Cost> {
-  const { sampleRate, quantum, delay, reported } = layout;
-  const longestHop = Math.max(delay / sampleRate, ...reported.map(({ frameDuration }) => frameDuration));
-  const quanta = Math.ceil((Math.max(ROUND_SECONDS, 2 * longestHop) * sampleRate) / quantum);
+/** Plays the start of a stream in rounds. Cold code and other programs only add time, so each push counts at its best. */
+export async function measureCost(
+  sessions: Session[],
+  outputs: readonly StreamOutput[],
+  layout: Layout,
+  signal?: AbortSignal,
+): Promise<Cost> {
+  const { sampleRate, quantum } = layout;
+  const latency = Math.max(0, ...outputs.map((output) => output.latency));
+  const quanta = Math.ceil((latency + Math.max(ROUND_SECONDS * sampleRate, latency)) / quantum);
   const allowance = (WORKLET_SHARE * 1000 * quantum) / sampleRate;
   const runner = new Runner(sessions, layout, () => {});
   const block = createBlock(layout);
@@ -79,11 +84,14 @@ export async function measureCost(sessions: Session[], layout: Layout, signal?: 
     if (runner.process(block).recoveries > 0)
       throw new PulsifyError('INVALID_MODEL', 'The model turns quiet noise into NaN or infinity, so it cannot play.');
   };
+  let best: number[] = [];
   let worstPush = Infinity;
   const deadline = performance.now() + PATIENCE;
   for (let round = 0; round < LEAST_ROUNDS || (worstPush > allowance && performance.now() < deadline); round++) {
     signal?.throwIfAborted();
-    worstPush = Math.min(worstPush, await playNoise(block.input, quanta, push));
+    block.resets++;
+    best = (await playNoise(block.input, quanta, push)).map((time, i) => Math.min(time, best[i] ?? time));
+    worstPush = best.reduce((a, b) => Math.max(a, b));
   }
   return { worstPush, fitsAudioThread: worstPush <= allowance };
 }
