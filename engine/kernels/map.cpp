@@ -88,6 +88,27 @@ Floats hardSwish(Floats x) {
 Floats where(Words condition, Floats a, Floats b) { return select(condition == Words{}, b, a); }
 Words isNonZero(Floats x) { return -(x != Floats{}); }
 
+// A Float16 is the low half of a word. Its exponent is a float's less 112, and 13 bits of a float's mantissa go.
+
+Floats fromHalves(Words halves) {
+  const Words magnitude = halves & constant<0x7fff>();
+  // A subnormal is counted in its own units, since a float that is subnormal is slow on some processors.
+  const Floats normal = Floats((magnitude << 13) + constant<(112 << 23)>());
+  const Floats finite = select(magnitude < constant<0x400>(), toFloats(magnitude) * constant<0x1p-24f>(), normal);
+  const Words special = (magnitude > constant<0x7bff>()) & constant<0x7f800000>();
+  return Floats(Words(finite) | special | ((halves ^ magnitude) << 16));
+}
+
+Words toHalves(Floats x) {
+  const Floats size = lesser(abs(x), constant<65536.f>());
+  const Words bits = Words(size), toEven = constant<0xfff>() + ((bits >> 13) & constant<1>());
+  const Words normal = (bits - constant<(112 << 23)>() + (toEven & (x == x))) >> 13;
+  // Adding 0.5 leaves a subnormal's units, rounded, in the low bits.
+  const Words subnormal = Words(size + constant<.5f>()) - Words(constant<.5f>());
+  const Words magnitude = x != x ? constant<0x7e00>() : size < constant<0x1p-14f>() ? subnormal : normal;
+  return magnitude | (signOf(x) >> 16);
+}
+
 Kernel floatMap(Function function) {
   using enum Function;
   switch (function) {
@@ -142,6 +163,7 @@ Kernel castFromFloat(Type result) {
     case Type::Bool: return kMap<isNonZero, Bool, float>;
     case Type::Int8:
     case Type::Uint8: return kMap<truncate, uint8_t, float>;
+    case Type::Float16: return kMap<toHalves, uint16_t, float>;
     case Type::Int32: return kMap<truncate, int32_t, float>;
     default: return nullptr;
   }
@@ -152,6 +174,7 @@ Kernel castToFloat(Type operand) {
     case Type::Bool:
     case Type::Uint8: return kMap<toFloats, float, uint8_t>;
     case Type::Int8: return kMap<toFloats, float, int8_t>;
+    case Type::Float16: return kMap<fromHalves, float, uint16_t>;
     case Type::Int32: return kMap<toFloats, float, int32_t>;
     default: return nullptr;
   }

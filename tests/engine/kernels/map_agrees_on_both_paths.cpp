@@ -34,7 +34,7 @@ TEST_CASE("each vector map agrees with the scalar one, at every tail and broadca
     const auto function = static_cast<Function>(i);
     for (const Type type : {Float32, Bool}) mappings.push_back({function, type, isComparison(function) ? Bool : type});
   }
-  for (const Type type : {Bool, Int8, Uint8, Int32})
+  for (const Type type : {Bool, Int8, Uint8, Int32, Float16})
     mappings.insert(mappings.end(), {{Cast, type, Float32}, {Cast, Float32, type}});
   std::erase_if(mappings, [](const Mapping& mapping) { return !vectorMap(mapping); });
   CHECK(mappings.size() >= 44);
@@ -47,6 +47,26 @@ TEST_CASE("each vector map agrees with the scalar one, at every tail and broadca
       }
     }
   }
+}
+
+TEST_CASE("every Float16 widens exactly, and each tie between two narrows as the scalar path has it") {
+  const auto cast = [](Type from, Type to, void* in, void* out) {
+    const Nest nest{{4, 0, {bytesOf(to), bytesOf(from)}}};
+    vectorMap({Cast, from, to})(nest, {static_cast<std::byte*>(out), static_cast<std::byte*>(in)}, 0);
+  };
+  int wrong = 0;
+  for (int bits = 0; bits < 1 << 16; bits++) {
+    std::array<uint16_t, 4> halves{static_cast<uint16_t>(bits)};
+    std::array<float, 4> floats;
+    cast(Float16, Float32, halves.data(), floats.data());
+    const float value = halfToFloat(bits), tie = std::bit_cast<float>(std::bit_cast<uint32_t>(value) | 0x1000);
+    wrong += std::isnan(value) ? !std::isnan(floats[0]) : floats[0] != value;
+    floats = {value, tie, value + 0x1p-25f, value * 1.0003f};
+    cast(Float32, Float16, floats.data(), halves.data());
+    for (int i = 0; i < 4; i++)
+      wrong += std::isnan(floats[i]) ? !std::isnan(halfToFloat(halves[i])) : halves[i] != floatToHalf(floats[i]);
+  }
+  CHECK(wrong == 0);
 }
 
 TEST_CASE("a vector map may overwrite its operand") {
