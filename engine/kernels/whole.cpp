@@ -2,6 +2,7 @@
 #include "engine/kernels/whole.h"
 
 #include <cmath>
+#include <utility>
 
 #include "engine/kernels/walk.h"
 
@@ -12,6 +13,8 @@ constexpr int kPanelVectors = 2;
 constexpr int kPanelColumns = kPanelVectors * kLanes;
 constexpr int kPairBytes = 2 * sizeof(int16_t);
 constexpr int kChunkRows = 32;
+
+using RowList = std::span<const Offsets>;
 
 /// The head of eight columns. Their weights follow it, as [pairs of taps][kPanelColumns][2].
 struct Panel {
@@ -36,46 +39,61 @@ float stepOf(const float* column, int depth, int stride) {
   return 0;
 }
 
-/// May write three elements more than there are taps.
-void convertRow(const WholeProduct& job, const std::byte* row, std::byte* to) {
+/// Lays the rows end to end, `rowBytes` apart. It may write three elements past the last.
+[[gnu::noinline]] void convertRows(const WholeProduct& job, const std::byte* a, RowList rows, std::byte* into,
+                                   int32_t rowBytes) {
   // Adding 1.5 * 2^23 leaves the nearest whole number in a float's low bits.
   const Floats perStep = splat(1 / job.step), shift = constant<0x1.8p23f>();
-  const int32_t run = job.run, *end = std::to_address(job.product.taps.end());
-  for (const int32_t* tap = job.product.taps.data(); tap != end; tap += run, to += run * sizeof(int16_t)) {
-    for (int32_t i = 0; i < run; i += kLanes) {
-      const auto halves = Vector<int16_t, 8>(madd(load(row + *tap + i * kFloatBytes), perStep, shift));
-      store(to + i * sizeof(int16_t), __builtin_shufflevector(halves, halves, 0, 2, 4, 6));
+  const int32_t run = job.run, *first = job.product.taps.data(), *end = first + job.product.taps.size();
+  for (const Offsets& row : rows) {
+    std::byte* to = std::exchange(into, into + rowBytes);
+    for (const int32_t* tap = first; tap != end; tap += run, to += run * sizeof(int16_t)) {
+      const std::byte* from = a + offsetOf(row, 1) + *tap;
+      for (int32_t i = 0; i < run; i += kLanes) {
+        const auto halves = Vector<int16_t, 8>(madd(load(from + i * kFloatBytes), perStep, shift));
+        store(to + i * sizeof(int16_t), __builtin_shufflevector(halves, halves, 0, 2, 4, 6));
+      }
     }
   }
 }
 
 /// One panel of one matrix, and the converted rows that it multiplies.
 struct Pass {
-  const WholeProduct& job;
-  const Panel& panel;
+  const Panel* panel;
   const std::byte* rows;
   std::byte* result;
-  int32_t pairs, columns;
+  int32_t rowBytes, columns;
+  float step, low, high;
+};
 
-  template <int Rows>
-  [[gnu::noinline]] void tile(int first, const Offsets* places) const {
-    const int32_t rowBytes = pairs * kPairBytes;
-    const std::byte *a = rows + first * rowBytes, *b = reinterpret_cast<const std::byte*>(&panel + 1);
+/// Covers as many of the rows as make whole tiles, and returns the others.
+template <int Rows>
+[[gnu::noinline]] RowList cover(Pass& shared, RowList places) {
+  const Pass pass = shared;
+  const std::byte* a = pass.rows;
+  for (; places.size() >= Rows; places = places.subspan(Rows), a += (Rows - 1) * pass.rowBytes) {
+    const auto* b = reinterpret_cast<const std::byte*>(pass.panel + 1);
     Words sums[Rows][kPanelVectors] = {};
-    for (const std::byte* end = a + rowBytes; a != end; a += kPairBytes, b += kPanelVectors * kVectorBytes) {
+    const std::byte* end = a + pass.rowBytes;
+    do {
       unroll<Rows, kPanelVectors>([&](int r, int v) {
-        sums[r][v] += dotPairs(splat(load<int32_t>(a + r * rowBytes)), load<Words>(b + v * kVectorBytes));
+        sums[r][v] += dotPairs(splat(load<int32_t>(a + r * pass.rowBytes)), load<Words>(b + v * kVectorBytes));
       });
-    }
-    unroll<Rows, kPanelVectors>([&](int r, int v) {
-      if (v * kLanes >= columns) return;
-      const Floats step = load(panel.step + v * kLanes) * job.step;
-      const Floats sum = madd(toFloats(sums[r][v]), step, load(panel.bias + v * kLanes));
-      storeFirst(result + offsetOf(places[first + r], 0) + v * kVectorBytes,
-                 clamp(sum, splat(job.product.low), splat(job.product.high)), columns - v * kLanes);
+      b += kPanelVectors * kVectorBytes;
+    } while ((a += kPairBytes) != end);
+    unroll<kPanelVectors>([&](int v) {
+      const int32_t lanes = pass.columns - v * kLanes;
+      if (lanes <= 0) return;
+      const Floats step = load(pass.panel->step + v * kLanes) * pass.step, bias = load(pass.panel->bias + v * kLanes);
+      unroll<Rows>([&](int r) {
+        const Floats sum = clamp(madd(toFloats(sums[r][v]), step, bias), splat(pass.low), splat(pass.high));
+        storeFirst(pass.result + offsetOf(places[r], 0) + v * kVectorBytes, sum, lanes);
+      });
     });
   }
-};
+  shared.rows = a;
+  return places;
+}
 
 }  // namespace
 
@@ -105,20 +123,20 @@ int32_t WholeProduct::scratchBytes() const {
 
 void multiply(const WholeProduct& job, const Pointers& pointers, int32_t frames) {
   const int32_t pairs = pairsOf(job.product.taps.size()), columns = job.product.columns;
-  forEachChunk<kChunkRows>(job.product.rows, frames, [&](std::span<const Offsets> rows) {
+  forEachChunk<kChunkRows>(job.product.rows, frames, [&](RowList rows) {
     forEachTurn(job.product.batches, frames, [&](Offsets at) {
-      const int count = rows.size();
-      for (int r = 0; r < count; r++) {
-        convertRow(job, pointers[1] + at[1] + offsetOf(rows[r], 1), pointers[2] + r * pairs * kPairBytes);
-      }
+      convertRows(job, pointers[1] + at[1], rows, pointers[2], pairs * kPairBytes);
       const std::byte* panel = job.weights.bytes.data() + at[2] * job.weights.matrixBytes;
       for (int32_t column = 0; column < columns; column += kPanelColumns, panel += panelBytesFor(pairs)) {
-        const Pass pass{job,         *reinterpret_cast<const Panel*>(panel),
-                        pointers[2], pointers[0] + at[0] + column * kFloatBytes,
-                        pairs,       columns - column};
-        int r = 0;
-        for (; r + 4 <= count; r += 4) pass.tile<4>(r, rows.data());
-        for (; r < count; r++) pass.tile<1>(r, rows.data());
+        Pass pass{reinterpret_cast<const Panel*>(panel),
+                  pointers[2],
+                  pointers[0] + at[0] + column * kFloatBytes,
+                  pairs * kPairBytes,
+                  columns - column,
+                  job.step,
+                  job.product.low,
+                  job.product.high};
+        cover<1>(pass, cover<4>(pass, rows));
       }
     });
   });

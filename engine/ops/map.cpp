@@ -25,7 +25,7 @@ Order orderFor(Site site, const std::vector<View>& operands) {
   const Fact& result = site.result();
   const Preference preference = site.planner.preference(site.node.output);
   const auto weight = [&](const View& view) {
-    const bool liked = preference.firm && view.isContiguous(preference.axis);
+    const bool liked = preference.axis >= 0 && view.isContiguous(preference.axis);
     return site.planner.isConstant(view) ? 0 : 2 * view.footprint() + liked;
   };
   const Order order = std::ranges::max_element(operands, {}, weight)->order();
