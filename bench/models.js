@@ -1,5 +1,5 @@
 // The kinds of audio model that people run, with random weights and channel counts that suit no vector width.
-// Each is described as an entry of a cases.json is; see docs/performance.md.
+// Each is described as an entry of a cases.json is; see docs/benchmark.md.
 import {
   attention,
   bandMask,
@@ -139,9 +139,9 @@ function codec(g, x) {
 }
 
 function keywordSpotter(g, x) {
-  const hann = tensor([400], (index) => Math.sin((Math.PI * index) / 400) ** 2);
-  const power = g.ReduceSumSquare(g.STFT(g.Unsqueeze(x, [2]), 160n, hann, 400n), [3], { keepdims: 0 });
-  const bands = g.Log(g.Add(g.MatMul(power, g.Abs(g.weights([201, 41]))), 1e-3));
+  const hann = tensor([512], (index) => Math.sin((Math.PI * index) / 512) ** 2);
+  const power = g.ReduceSumSquare(g.STFT(g.Unsqueeze(x, [2]), 160n, hann, 512n), [3], { keepdims: 0 });
+  const bands = g.Log(g.Add(g.MatMul(power, g.Abs(g.weights([257, 41]))), 1e-3));
   let y = conv(g, g.Transpose(bands, { perm: [0, 2, 1] }), 41, 75, [1]);
   for (let block = 0; block < 5; block++) {
     const spread = conv(g, y, 75, 75, [11], { group: 75, pads: [8, 2] });

@@ -1,13 +1,16 @@
+// Under Jest, looking a global up costs far more than the arithmetic of a value.
+const { floor, imul } = Math;
+
 /** A seeded source of random values (splitmix32), so that every test and benchmark can be repeated. */
 export function createRandom(seed = 1) {
   let state = seed;
   const unit = () => {
     state = (state + 0x9e3779b9) | 0;
-    const a = Math.imul(state ^ (state >>> 16), 0x21f0aaad);
-    const b = Math.imul(a ^ (a >>> 15), 0x735a2d97);
+    const a = imul(state ^ (state >>> 16), 0x21f0aaad);
+    const b = imul(a ^ (a >>> 15), 0x735a2d97);
     return ((b ^ (b >>> 15)) >>> 0) / 2 ** 32;
   };
-  const integer = (least, most) => least + Math.floor(unit() * (most - least + 1));
+  const integer = (least, most) => least + floor(unit() * (most - least + 1));
   return {
     /** An integer from `least` to `most`, both included. */
     integer,

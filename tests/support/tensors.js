@@ -1,5 +1,8 @@
 import { createRandom } from './random.js';
 
+// Under Jest, looking a global up costs far more than the arithmetic of a value.
+const { Math, Number, Object } = globalThis;
+
 const ARRAYS = {
   float32: Float32Array,
   float64: Float64Array,
