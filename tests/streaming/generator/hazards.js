@@ -15,7 +15,11 @@ export const HAZARDS = {
   sumBackwards: (s, x) => s.derive(x, s.g.Mul(s.g.CumSum(x.wire, BigInt(axisOf(x)), { reverse: 1 }), 0.05)),
   scaleByLength: (s, x) => plus(s, x, s.g.Div(x.wire, s.g.Cast(s.timeOf(x), { to: dataType('float32') }))),
   repeat: (s, x) => s.retime(x, s.g.Concat(x.wire, s.g.Neg(x.wire), { axis: axisOf(x) }), (length) => 2 * length),
-  stretch: (s, x) => resizeTime(s, x, 2, { mode: 'linear', coordinate_transformation_mode: 'align_corners' }),
+
+  stretch(s, x) {
+    s.require(x.length(s.frames) <= 200); // Further on, the reference's float32 places are too coarse to compare with.
+    return resizeTime(s, x, 2, { mode: 'linear', coordinate_transformation_mode: 'align_corners' });
+  },
 
   wrap(s, x) {
     s.needs(x.length, 3);
