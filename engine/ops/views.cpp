@@ -34,12 +34,19 @@ void prepare(const op::Slice& op, Site site) {
 void prepare(const op::Reshape& op, Site site) {
   const View operand = site.operand(0);
   if (const auto view = operand.reshaped(op.dims)) return site.define(*view);
-  const Order order = regrouped(operand.order(), *regroup(operand.dims, op.dims), sizeOf(op.dims));
+  const std::vector<AxisGroup> groups = *regroup(operand.dims, op.dims);
+  // Time lies outermost, so the axes that are regrouped with it must come next: they are left where an order starts.
+  Order inner = operand.order();
+  for (const AxisGroup& group : groups)
+    if (contains(group.from, timeAxisOf(operand.dims)))
+      std::erase_if(inner, [&](int axis) { return contains(group.from, axis); });
+  const Order order = regrouped(inner, groups, sizeOf(op.dims));
   std::optional<View> target = site.place(order, true).reshaped(operand.dims);
   if (!target) {
     site.define(site.planner.scratch(site.result(), order));
     target = site.planner.view(site.node.output).reshaped(operand.dims);
   }
+  invariant(target.has_value(), "a dense result can be seen with its operand's dims");
   site.planner.copy(*target, operand);
 }
 

@@ -272,6 +272,15 @@ const RULES = {
     ],
   ],
   Reshape: [
+    [
+      'unstacks frames across an axis that lies innermost in memory',
+      [6, 'T'],
+      (g, x) => {
+        const frames = g.Reshape(g.Transpose(stft(g, x, 4, 3), { perm: [1, 0, 2, 3] }), [-1, 1, 6, 2]);
+        return g.Transpose(frames, { perm: [1, 2, 0, 3] });
+      },
+      { shortest: 4 },
+    ],
     ['stacks frames', [1, 'T', 3], (g, x) => g.Reshape(x, [1, -1, 12]), { multiple: 4 }],
     ['splits time', SERIES, (g, x) => g.Reshape(x, [1, 3, -1, 2]), { multiple: 2 }],
     ['unstacks frames', [1, 'T', 6], (g, x) => g.Reshape(x, [1, -1, 2])],
