@@ -32,6 +32,7 @@ enum class Function : uint8_t {
   Softplus,
   Erf,
   Gelu,       ///< The exact one, with erf.
+  Mish,       ///< a * tanh(softplus(a))
   HardSwish,  ///< a * clamp(a / 6 + 0.5, 0, 1)
   // Two operands.
   Add,

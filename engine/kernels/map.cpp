@@ -127,6 +127,7 @@ Kernel floatMap(Function function) {
     case Softplus: return kUnary<softplus>;
     case Erf: return kUnary<erf>;
     case Gelu: return kUnary<gelu>;
+    case Mish: return kUnary<mish>;
     case HardSwish: return kUnary<hardSwish>;
     case Add: return kMap<std::plus{}, float, float, float>;
     case Sub: return kMap<std::minus{}, float, float, float>;

@@ -175,6 +175,12 @@ PULSIFY_INLINE Floats softplus(Floats x) {
   return greater(x, Floats{}) + detail::logOfRatio(small / (small + constant<2.f>()));
 }
 
+/// x * tanh(softplus(x)), within 5e-7 of |x|.
+PULSIFY_INLINE Floats mish(Floats x) {
+  const Floats power = exp(lesser(x, constant<20.f>())), above = power * (power + constant<2.f>());
+  return x * (above / (above + constant<2.f>()));
+}
+
 /// Within 5e-7.
 PULSIFY_INLINE Floats erf(Floats x) { return tanh(detail::atanhOfErf(x)); }
 

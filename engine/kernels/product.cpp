@@ -173,8 +173,9 @@ PULSIFY_INLINE RowList cover(const Operands& operands, RowList rows) {
 }
 
 /// One row is bound by reading its weights, and after a ReLU half of them meet a zero. Covers the first columns of
-/// such a row with sparse tiles, and returns how many. Skipping zeros changes no sum.
-[[gnu::noinline]] int32_t coverSparsely(const Product& job, Operands& operands, RowList row) {
+/// a row with sparse tiles, if at most `share` of its taps are left, and returns how many. Skipping zeros changes no
+/// sum.
+[[gnu::noinline]] int32_t coverSparsely(const Product& job, Operands& operands, RowList row, double share) {
   constexpr size_t kMostTaps = 2048, kSampledTaps = 16;
   if (job.taps.size() > kMostTaps || job.taps.size() < 2 * kSampledTaps) return 0;
   const std::byte* a = operands.a + offsetOf(row[0], 1);
@@ -189,7 +190,7 @@ PULSIFY_INLINE RowList cover(const Operands& operands, RowList rows) {
     weights += kTapBytes;
   }
   operands.nonZeros = {list.data(), end};
-  if (operands.nonZeros.size() > 0.8 * job.packed->density * job.taps.size()) return 0;
+  if (operands.nonZeros.size() > share * job.packed->density * job.taps.size()) return 0;
   return Tile<Matrix, 1, 6, true>::cover(operands, row, 0);
 }
 
@@ -198,8 +199,11 @@ PULSIFY_INLINE void multiplyMatrix(const Product& job, Operands& operands, RowLi
   constexpr int32_t kLeastSparseColumns = 64;
   switch (job.mode) {
     case Matrix:
-      if (rows.size() == 1 && job.packed && job.columns >= kLeastSparseColumns) {
-        return coverColumns<Matrix, 1, 6, 4, 2, 1>(operands, rows, coverSparsely(job, operands, rows));
+      // Rows that could share their weights go alone only if that saves over half of the work.
+      for (; job.packed && job.columns >= kLeastSparseColumns && !rows.empty(); rows = rows.subspan(1)) {
+        const int32_t covered = coverSparsely(job, operands, rows.first(1), rows.size() == 1 ? 0.8 : 0.45);
+        if (covered == 0) break;
+        coverColumns<Matrix, 1, 4, 2, 1>(operands, rows.first(1), covered);
       }
       rows = cover<Matrix, 4, 2, 1>(operands, rows);
       rows = cover<Matrix, 2, 4, 2, 1>(operands, rows);

@@ -28,7 +28,10 @@ Order orderFor(Site site, const std::vector<View>& operands) {
     const bool liked = preference.axis >= 0 && view.isContiguous(preference.axis);
     return site.planner.isConstant(view) ? 0 : 2 * view.footprint() + liked;
   };
-  const Order order = std::ranges::max_element(operands, {}, weight)->order();
+  const View& largest = *std::ranges::max_element(operands, {}, weight);
+  Order order = largest.order();
+  // An outer product has no layout to follow.
+  if (preference.axis >= 0 && largest.dims[preference.axis] == 1) order = withInnermost(order, preference.axis);
 
   // Rows shorter than a vector, such as complex pairs times their gain, run faster after a transpose.
   const kernels::Loop inner = nestOf(denseView(result, order), operands).back();

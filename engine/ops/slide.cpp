@@ -1,6 +1,7 @@
 #include "engine/ops/slide.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "engine/base/integers.h"
 
@@ -13,6 +14,8 @@ constexpr int kLanes = 4;
 constexpr int kFloat = sizeof(float);
 /// The share of the plain work below which the larger weights and rounding errors are worth it.
 constexpr double kWorthwhile = 0.8;
+/// A loop over time may be far shorter than planned for, so any other is better unless it costs this much more.
+constexpr double kOtherLoopBonus = 1.4;
 constexpr int kLeastTiles = 8;
 constexpr int64_t kMostWeights = 1 << 22;
 
@@ -74,7 +77,7 @@ std::optional<Slide> findSlide(const kernels::Product& product, int32_t frames) 
   for (const kernels::Loop& loop : product.rows) rows *= loop.length(frames);
 
   const double plain = rowCost(sizeOf(taps), product.columns);
-  double least = kWorthwhile * plain;
+  double least = INFINITY;
   std::optional<Slide> best;
   for (int loop = 0; loop < sizeOf(product.rows); loop++) {
     const int32_t stride = product.rows[loop].strides[1], length = product.rows[loop].length(frames);
@@ -91,10 +94,10 @@ std::optional<Slide> findSlide(const kernels::Product& product, int32_t frames) 
       const auto blocks = static_cast<double>(ceilDiv(covered, slide.tileRows() * slide.dilation));
       const double cost =
           (blocks * slide.dilation * tileCost(slide, product.columns) + (length - covered) * plain) / length;
-      if (cost >= least || tiles * rows / length < kLeastTiles ||
-          int64_t{kPoints} * slide.filterCount() * product.columns > kMostWeights)
-        continue;
-      least = cost;
+      const double ranked = product.rows[loop].perFrame ? cost * kOtherLoopBonus : cost;
+      if (cost >= kWorthwhile * plain || ranked >= least || tiles * rows / length < kLeastTiles) continue;
+      if (int64_t{kPoints} * slide.filterCount() * product.columns > kMostWeights) continue;
+      least = ranked;
       best = std::move(slide);
     }
   }

@@ -75,6 +75,8 @@ std::optional<Value> recogniseActivation(const Rewriter& rewriter, const Node& n
     if (is(node, Function::Mul)) {
       if (is(a.node(), Function::Sigmoid) && rewriter.isSole(a) && a.dims() == rewriter.source().dims(node.output))
         return gated(rewriter, b, a.operand(0));
+      if (is(a.node(), Function::Tanh) && is(a.operand(0).node(), Function::Softplus) && a.operand(0).operand(0) == b)
+        return map(Function::Mish, {b});
       if (isRamp(a, b)) return map(Function::HardSwish, {b});
       if (const auto gelu = asGelu(a, b)) return gelu;
     }
@@ -82,6 +84,9 @@ std::optional<Value> recogniseActivation(const Rewriter& rewriter, const Node& n
     if (is(node, Function::Div) && i == 0 && bound == 6 && is(a.node(), Function::Mul))
       for (const int j : {0, 1})
         if (isSixfoldRamp(a.operand(j), a.operand(1 - j))) return map(Function::HardSwish, {a.operand(1 - j)});
+    // Such a power compresses magnitudes. It need not be exact at whole numbers, which is what makes Pow slow.
+    if (is(node, Function::Pow) && i == 0 && std::abs(bound) < 1 && bound != 0)
+      return map(Function::Exp, {map(Function::Log, {a}) * b});
     if (is(node, Function::Max) && !std::isnan(bound)) return clamp(a, bound, INFINITY);
     if (is(node, Function::Min) && !std::isnan(bound)) return clamp(a, -INFINITY, bound);
   }

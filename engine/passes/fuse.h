@@ -7,6 +7,8 @@ namespace pulsify {
 
 ///   x * Sigmoid(y)                     ->  Gate(x, y)
 ///   Tanh(x) * Sigmoid(y)               ->  TanhGate(x, y)
+///   x * Tanh(Softplus(x))              ->  Mish(x)
+///   Pow(x, 0.3)                        ->  Exp(Log(x) * 0.3)
 ///   x * Clamp(x + 3, 0, 6) / 6         ->  HardSwish(x)
 ///   x * (1 + Erf(x / sqrt 2)) * 0.5    ->  Gelu(x)
 ///   Max(x, c), Min(x, c)               ->  Clamp

@@ -68,6 +68,7 @@ TEST_CASE("each vector function keeps its error bound, for every size of argumen
   sweep(Erf, [](double x) { return std::erf(x); }, {5e-7});
   sweep(Gelu, [](double x) { return x < -40 ? 0 : x / 2 * std::erfc(-x / std::sqrt(2.)); },
         {.relative = 0, .ofArgument = 3e-7});
+  sweep(Mish, [](double x) { return x * std::tanh(std::log1p(std::exp(x))); }, {.relative = 0, .ofArgument = 5e-7});
   sweep(Sin, [](double x) { return std::sin(x); }, {2e-7, 1e-9});
   sweep(Cos, [](double x) { return std::cos(x); }, {2e-7, 1e-9});
   sweep(Atan, [](double x) { return std::atan(x); }, {2e-7});

@@ -82,6 +82,8 @@ TEST_CASE("activations that exporters spell out become one function") {
   CHECK(maps([](Value x) { return x * map(Function::Sigmoid, {x}); }) == 1);
   CHECK(maps([](Value x) { return map(Function::Sigmoid, {reverse(x, 0)}) * map(Function::Tanh, {x}); }) == 1);
   CHECK(maps([](Value x) { return x * (map(Function::Erf, {x / std::numbers::sqrt2}) + 1) * 0.5; }) == 1);
+  CHECK(maps([](Value x) { return x * map(Function::Tanh, {map(Function::Softplus, {x})}); }) == 1);
+  CHECK(maps([](Value x) { return map(Function::Pow, {relu(x), scalarLike(x, 0.3)}); }) == 4);
   CHECK(maps([](Value x) { return x * clamp(x + 3, 0, 6) / 6; }) == 1);
   CHECK(maps([](Value x) { return x * clamp(x * (1.0 / 6) + 0.5, 0, 1); }) == 1);
 }
