@@ -8,9 +8,10 @@ void inferOutputs(Frontend& file) try {
   Values inputs;
   std::optional<std::string> time;
   for (const Port& port : file.inputs) {
+    if (!port.ranked) return;
     Dims dims;
     for (const auto& [size, name] : port.dims) {
-      if (size < 0 && time.value_or(name) != name) return;
+      if (size < 0 && time && (name.empty() || name != *time)) return;
       if (size < 0) time = name;
       dims.push_back(size < 0 ? Dim::time() : Dim(size));
     }

@@ -1,4 +1,4 @@
-// A pipeline's file declares its outputs by name alone, since only lowering it shows what they are.
+// A pipeline and a TensorFlow graph do not declare their outputs' dims, so only lowering shows what they are.
 #pragma once
 
 #include "engine/import/frontend.h"

@@ -13,6 +13,8 @@ bool namesBatch(std::string name) {
 
 Axes candidatesOf(const Port& port, const StreamOptions& options) {
   const auto given = options.dims.find(port.name);
+  check(port.ranked || given != options.dims.end(), Code::InvalidInput,
+        "the input '{}' has no declared shape. Give it in `dims`, with -1 for time", port.name);
   const int rank = given == options.dims.end() ? sizeOf(port.dims) : sizeOf(given->second);
   if (const auto named = options.axis.find(port.name); named != options.axis.end()) {
     check(named->second >= -rank, Code::InvalidInput, "the input '{}' has no axis {}", port.name, named->second);

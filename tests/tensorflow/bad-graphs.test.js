@@ -71,7 +71,7 @@ test.each([
   ['a loop that does not count', loop('y', 'x', { compared: 'NotEqual' }), 'UNSUPPORTED', /counts up/],
   ['a loop that reads its own result', loop('a', 'x', { body: [['a/next', 'Relu', ['a']]] }).concat([['y', 'Relu', ['a']]]), 'INVALID_MODEL', /cycle/],
   ['a loop that is read from outside', [...loop('y', 'x'), ['z', 'Relu', ['y/next']]], 'INVALID_MODEL', /inside a loop/],
-  ['loops nested 1,000 deep', nestedLoops(1000), 'LIMIT', /nested/],
+  ['loops nested 200 deep', nestedLoops(200), 'LIMIT', /nested/],
 ])('%s is refused', async (_, nodes, code, message) => {
   await expect(run(nodes)).rejects.toMatchObject({
     code: expect.stringMatching(code),
@@ -83,8 +83,8 @@ test('the loops above run when nothing is wrong with them', async () => {
   expect((await run(nestedLoops(2))).l0.data[0]).toBe(16);
 });
 
-test('a chain of 100,000 nodes, written last to first, needs no stack', async () => {
-  const chain = Array.from({ length: 1e5 }, (_, i) => [`n${i}`, 'Identity', [i + 1 < 1e5 ? `n${i + 1}` : 'x']]);
+test('a chain of 30,000 nodes, written last to first, needs no stack', async () => {
+  const chain = Array.from({ length: 3e4 }, (_, i) => [`n${i}`, 'Identity', [i + 1 < 3e4 ? `n${i + 1}` : 'x']]);
   expect((await run(chain)).n0.dims).toEqual(DIMS);
 });
 

@@ -11,6 +11,7 @@ describe('a graph that starts with DecodeWav', () => {
   test('takes samples at 16 kHz in its place', async () => {
     const model = await loadModel(bytes);
     expect(model.inputs).toEqual([{ name: 'decoded', type: 'float32', dims: [400, 1] }]);
+    expect(model.outputs).toEqual([{ name: 'mfcc', type: 'float32', dims: [1, 3, 13] }]);
     expect(model.sampleRate).toBe(16000);
   });
 
@@ -52,6 +53,7 @@ test('a placeholder of unknown shape gets it from the input, or from dims', asyn
     graphOf([placeholder('x', []), constant('axis', [], [1]), ['y', 'Max', ['x', 'axis']]]),
   );
   expect(model.run({ x: randomTensor([2, 3, 4]) }).y.dims).toEqual([2, 4]);
+  expect(() => model.pulsify()).toThrow(/Give it in `dims`/);
   const x = randomTensor([9, 3]);
   const pulsed = model.pulsify({ dims: { x: [-1, 3] } });
   expectAllClose(streamThrough(pulsed, { x }, 2), model.run({ x }));

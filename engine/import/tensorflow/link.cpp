@@ -52,6 +52,7 @@ class Linker {
     const Axes order = neededInOrder();
     findOperators(order);
     sortIntoLoops(order);
+    model_.metadata["infer_outputs"] = "1";
     return std::move(linked_);
   }
 
