@@ -139,7 +139,9 @@ Value slice(Value x, int64_t axis, const Dim& start, const Dim& end, int64_t ste
   const Dim length = x.dim(axis);
   step = std::clamp<int64_t>(step, INT32_MIN, INT32_MAX);
   Dim first = max(fromStart(start.settled(), length), 0);
-  const Dim last = fromStart(end.settled(), length);
+  Dim last = fromStart(end.settled(), length);
+  // An end that is past the axis from the first frame on, such as the size of the whole tensor, means "to the end".
+  if (length.isConstant() && last.grows() && min(last, length).settled() == length) last = length;
   if (length.isConstant() && last.grows() && step > 0) {
     // The head of a table, such as one of positions. A stream that outgrows the table fails as the whole run would.
     Dims dims(x.rank(), 1);

@@ -104,6 +104,8 @@ const STREAMS = {
   'a shuffle of channels into time': (g, x) => g.DepthToSpace(g.Unsqueeze(x, [3]), { blocksize: 2 }),
   'an assignment to some channels': (g, x) => assigned(g, x, 1, 1, 4, 2),
   'an assignment to every frame but the first': (g, x) => assigned(g, x, 2, 1, 1e9, 1),
+  'a roll of channels, whose slice ends at the size of the tensor': (g, x) =>
+    g.Concat(g.Slice(x, [3], g.Unsqueeze(g.Size(x), [0]), [1]), g.Slice(x, [0], [3], [1]), { axis: 1 }),
   'an LpPool': (g, x) => g.LpPool(x, { kernel_shape: [3], strides: [2], pads: [2, 0] }),
   'the best channels': (g, x) => g.TopK(x, [2], { axis: 1, outputs: 2 })[0],
   'an Einsum over channels': (g, x) => g.Einsum(x, g.weights([3, 4]), { equation: 'bct,dc->btd' }),
