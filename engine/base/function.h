@@ -32,6 +32,7 @@ enum class Function : uint8_t {
   Softplus,
   Erf,
   Gelu,       ///< The exact one, with erf.
+  Flush,      ///< 0 in place of what is subnormal as a Float32.
   Mish,       ///< a * tanh(softplus(a))
   HardSwish,  ///< a * clamp(a / 6 + 0.5, 0, 1)
   // Two operands.

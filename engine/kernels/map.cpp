@@ -85,6 +85,7 @@ Floats tanhGate(Floats a, Floats b) { return tanh(a) * sigmoid(b); }
 Floats hardSwish(Floats x) {
   return x * clamp(madd(x, constant<1.f / 6>(), constant<.5f>()), Floats{}, constant<1.f>());
 }
+Floats flush(Floats x) { return zeroWhere(abs(x) < constant<kLeastNormal>(), x); }
 Floats where(Words condition, Floats a, Floats b) { return select(condition == Words{}, b, a); }
 Words isNonZero(Floats x) { return -(x != Floats{}); }
 
@@ -127,6 +128,7 @@ Kernel floatMap(Function function) {
     case Softplus: return kUnary<softplus>;
     case Erf: return kUnary<erf>;
     case Gelu: return kUnary<gelu>;
+    case Flush: return kUnary<flush>;
     case Mish: return kUnary<mish>;
     case HardSwish: return kUnary<hardSwish>;
     case Add: return kMap<std::plus{}, float, float, float>;

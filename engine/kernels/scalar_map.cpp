@@ -43,6 +43,7 @@ double onReals(Function function, double a, double b, double c) {
     case Sigmoid: return sigmoid(a);
     case Softplus: return std::max(a, 0.) + std::log1p(std::exp(-std::abs(a)));
     case Erf: return std::erf(a);
+    case Flush: return std::abs(a) < std::numeric_limits<float>::min() ? 0 : a;
     case Mish: return a * std::tanh(std::log1p(std::exp(a)));
     case HardSwish: return a * std::clamp(a / 6 + 0.5, 0.0, 1.0);
     case Gelu: return std::max(a, -1e300) / 2 * (1 + std::erf(a / std::numbers::sqrt2));

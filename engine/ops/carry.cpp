@@ -37,6 +37,12 @@ Order stateOrder(const Fact& fact, Preference preference) {
   return preference.axis < 0 ? order : withInnermost(order, preference.axis);
 }
 
+/// State that decays in silence would stay subnormal, which is many times slower on many processors.
+void handOn(Planner& planner, const View& state, const View& next) {
+  if (state.type == Type::Float32 && !state.isEmpty()) emitMap(planner, Function::Flush, state, {next});
+  else planner.copy(state, next);
+}
+
 }  // namespace
 
 std::vector<Fact> infer(const op::Carry& op, Operands in) {
@@ -71,11 +77,8 @@ void prepare(const op::Carry& op, Site site) {
     }
     body.planner.define(graph.inputs[i], body.bind(view, i >= op.states && i < op.states + op.sequences));
   }
-  const std::vector<View> states = [&] {
-    std::vector<View> views;
-    for (int i = 0; i < op.states; i++) views.push_back(body.planner.view(graph.inputs[i]));
-    return views;
-  }();
+  std::vector<View> states;
+  for (int i = 0; i < op.states; i++) states.push_back(body.planner.view(graph.inputs[i]));
   for (int i = op.states; i < sizeOf(graph.outputs); i++)
     body.planner.expect(graph.outputs[i],
                         body.bind(outer.place(site.node.output + i, axesBetween(0, site.result(i).rank())), true));
@@ -83,7 +86,7 @@ void prepare(const op::Carry& op, Site site) {
   planNodes(body.planner);
   std::vector<View> next;
   for (int i = 0; i < sizeOf(graph.outputs); i++) next.push_back(body.planner.deliver(i));
-  for (int i = 0; i < op.states; i++) body.planner.copy(states[i], next[i]);
+  for (int i = 0; i < op.states; i++) handOn(body.planner, states[i], next[i]);
   const auto plan = std::make_shared<Plan>(body.planner.finish());
   if (plan->mayFail()) outer.noteMayFail();
 

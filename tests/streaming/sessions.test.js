@@ -200,3 +200,38 @@ test('positions go on past 2^32 frames', async () => {
     position: tensor([16], (index) => 2 ** 32 + 5 + index * stride, 'int64'),
   });
 });
+
+describe('state that decays in silence ends at zero, not among the subnormals', () => {
+  const impulse = (dims) => ({
+    x: tensor(
+      dims,
+      Array.from({ length: 3000 }, (_, i) => Number(i === 0)),
+    ),
+  });
+  const expectToVanish = ({ data }) => {
+    expect(data.some((value) => value !== 0)).toBe(true);
+    expect(data.filter((value) => value !== 0 && Math.abs(value) < 2 ** -126)).toHaveLength(0);
+    expect(data.at(-1)).toBe(0);
+  };
+
+  test('in a step model', async () => {
+    const bytes = onnxModel((g) => {
+      const [x, state] = [g.input('x', [1]), g.input('state', [1])];
+      return { y: g.Identity(state), next: g.Add(g.Mul(state, 0.9), x) };
+    });
+    const session = (await loadModel(bytes)).stepwise({ state: { state: 'next' } }).createSession();
+    expectToVanish(session.push(impulse([3000, 1])).y);
+  });
+
+  test.each([
+    ['GRU', 3, { linear_before_reset: 1 }],
+    ['LSTM', 4, {}],
+  ])('in a %s', async (cell, gates, attributes) => {
+    const bytes = onnxModel((g) => {
+      const weights = [g.weights([1, 5 * gates, 1]), g.weights([1, 5 * gates, 5])];
+      return { y: g[cell](g.input('x', ['T', 1, 1]), ...weights, { hidden_size: 5, ...attributes }) };
+    });
+    const { y } = (await pulsify(bytes)).createSession().push(impulse([3000, 1, 1]));
+    expectToVanish({ data: y.data.map(Math.abs) });
+  });
+});
