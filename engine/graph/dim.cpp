@@ -111,6 +111,18 @@ int64_t Dim::value() const {
   return offset_;
 }
 
+Dim Dim::over(const Dim& length) const {
+  if (!term_) return *this;
+  using enum Term::Kind;
+  const Dim a = term_->a.over(length), b = term_->b.over(length);
+  const Dim term = term_->kind == Time      ? length
+                   : term_->kind == Sum     ? a + b
+                   : term_->kind == Product ? a * b
+                   : term_->kind == Min     ? min(a, b)
+                                            : floorDiv(a, b.value());
+  return term * scale_ + offset_;
+}
+
 int64_t Dim::at(int64_t time) const {
   if (!term_) return offset_;
   return checkedAdd(scale_ == 1 ? term_->at(time) : checkedMultiply(scale_, term_->at(time)), offset_);

@@ -30,6 +30,8 @@ class Dim {
   /// The number. Throws Code::NotStreamable for a Dim that depends on T.
   int64_t value() const;
   int64_t at(int64_t time) const;
+  /// The same function of another length, which takes the place of T.
+  Dim over(const Dim& length) const;
 
   /// Bounds that hold for every T. They may be loose, or infinite.
   double least() const;

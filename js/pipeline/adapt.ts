@@ -101,7 +101,8 @@ function feed(
 ): Record<string, Wire> {
   const frames = stepwise ? p.frame(audio, { size: block, after: block - 1 }) : audio;
   const inputs = { [input.name]: p.op('Reshape', [frames, input.dims]) };
-  return stepwise ? p.step(model, inputs, { state, dims, constants }) : p.apply(model, { ...inputs, ...constants });
+  if (stepwise) return p.step(model, inputs, { state, dims, constants });
+  return p.apply(model, { ...inputs, ...constants }, { axis: { [input.name]: input.axis } });
 }
 
 function frameSize({ dims }: { dims: number[] }): number {

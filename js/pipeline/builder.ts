@@ -34,11 +34,12 @@ export class PipelineBuilder {
   }
 
   /** Runs a loaded model on whole inputs, and returns its outputs by name. The pipeline keeps a copy of the model. */
-  apply(model: Model, inputs: Record<string, Operand>): Record<string, Wire> {
+  apply(model: Model, inputs: Record<string, Operand>, options: Options.ApplyOptions = {}): Record<string, Wire> {
+    checkNames('apply', 'option', Object.keys(options), ['axis']);
     const missing = model.inputs.find(({ name }) => !Object.hasOwn(inputs, name));
-    checkNames('apply', 'input', Object.keys(inputs), names(model.inputs));
+    checkNames('apply', 'input', Object.keys({ ...inputs, ...options.axis }), names(model.inputs));
     if (missing) throw mistake(`apply needs the model's input '${missing.name}'. If it is state, use step.`);
-    return this.#embed('Apply', model, inputs, {});
+    return this.#embed('Apply', model, inputs, perInput('axis', options.axis));
   }
 
   /**
@@ -53,7 +54,7 @@ export class PipelineBuilder {
     const attributes = {
       stepped: Object.keys(inputs).length,
       ...table('stateInputs', 'stateOutputs', state),
-      ...Object.fromEntries(Object.entries(dims).map(([name, sizes]) => [`dims:${name}`, sizes])),
+      ...perInput('dims', dims),
     };
     return this.#embed('Step', model, { ...inputs, ...constants }, attributes);
   }
@@ -180,6 +181,11 @@ function checkNames(owner: string, kind: string, given: string[], known: string[
 /** A record as two attributes, of its keys and of its values. */
 function table(keys: string, values: string, record: Record<string, string | Uint8Array>): Attributes {
   return Object.keys(record).length > 0 ? { [keys]: Object.keys(record), [values]: Object.values(record) } : {};
+}
+
+/** An option that has a value for each of a model's inputs, as one attribute for each. */
+function perInput(option: string, values: Attributes = {}): Attributes {
+  return Object.fromEntries(Object.entries(values).map(([name, value]) => [`${option}:${name}`, value]));
 }
 
 /** An attribute has one type, so a window's values go under another name than its name does. */

@@ -17,6 +17,12 @@ export interface InputOptions {
   dims?: readonly (number | string)[];
 }
 
+/** How an offline model is run. */
+export interface ApplyOptions {
+  /** Frees an axis of fixed length of each input named, as in `pulsify`: the model gives a result for every window. */
+  axis?: Record<string, number>;
+}
+
 /** How a model that was exported as one step is run over many. */
 export interface StepOptions {
   /** Maps each state input to the output that feeds it. Pairs are found when only one reading is possible. */

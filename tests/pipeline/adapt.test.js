@@ -56,3 +56,14 @@ test('a model that takes features is refused', async () => {
   const attempt = stream(bytes, { sampleRate: 8000, modelRate: 8000 });
   await expect(attempt).rejects.toEqual(failure('INVALID_INPUT', /'mel'.*not mono audio/));
 });
+
+test('a model of fixed length is freed of it', async () => {
+  const bytes = onnxModel((g) => {
+    const peaks = g.MaxPool(g.input('x', [1, 1, 800]), { kernel_shape: [160], strides: [160] });
+    return { level: g.ReduceSum(peaks, [1, 2], { keepdims: 0 }) };
+  });
+  const expected = streamThrough((await loadModel(bytes)).pulsify({ axis: { x: 2 } }), {
+    x: { ...burst(16000), dims: [1, 1, 1603] },
+  });
+  expectClose((await stream(bytes, { sampleRate: 16000, modelRate: 16000, axis: { x: 2 } })).level, expected.level);
+});

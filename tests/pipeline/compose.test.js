@@ -2,7 +2,7 @@ import { fromPortable, loadModel, pipeline } from 'pulsify';
 import { expectContract, streamThrough } from '../support/contract.js';
 import { onnx, onnxModel } from '../support/onnx.js';
 import { runReference, stepByHand, withReference } from '../support/reference.js';
-import { expectAllClose, expectClose, randomTensor, tensor } from '../support/tensors.js';
+import { expectAllClose, expectClose, randomTensor, sliceTensor, stackTensors, tensor } from '../support/tensors.js';
 import { readFixture } from '../tensorflow/support.js';
 import { failure, row, stageModel } from './support.js';
 
@@ -105,6 +105,40 @@ describe('an offline model', () => {
     const model = await loadModel(onnxModel((g) => ({ y: g.Softmax(g.input('x', [1, 'T']), { name: 'over_time' }) })));
     const outer = await pipeline((p) => p.apply(model, { x: p.input('x') }));
     expect(() => outer.pulsify()).toThrow(expect.objectContaining({ code: 'NOT_STREAMABLE', node: 'over_time' }));
+  });
+});
+
+describe('a model of fixed length', () => {
+  const classifier = onnxModel((g) => {
+    const hidden = g.Tanh(g.Conv(g.input('x', [1, 9, 12]), g.weights([5, 9, 4]), g.weights([5]), { strides: [2] }));
+    return { score: g.MatMul(g.Reshape(hidden, [1, 25]), g.weights([25, 3])) };
+  });
+  const features = (p) => p.magnitude(p.stft(p.input('audio'), { nFft: 16 }));
+
+  test('gives its result for every window once its axis is freed', async () => {
+    const model = await loadModel(classifier);
+    const front = await pipeline((p) => ({ x: features(p) }));
+    const outer = await pipeline((p) => p.apply(model, { x: features(p) }, { axis: { x: -1 } }));
+    const onEachWindow = async (inputs) => {
+      const { x } = front.run(inputs);
+      const scores = [];
+      for (let end = 12; end <= x.dims[2]; end += 2) {
+        scores.push((await runReference(classifier, { x: sliceTensor(x, 2, end - 12, end) })).score);
+      }
+      return { score: stackTensors(scores) };
+    };
+    for (const length of [44, 51, 130]) {
+      const audio = randomTensor([1, length]);
+      expectAllClose(outer.run({ audio }), await onEachWindow({ audio }));
+    }
+    await expectContract(outer.pulsify(), onEachWindow, { length: 130 });
+    expect(() => outer.run({ audio: row(20) })).toThrow(failure('INVALID_INPUT', /takes 12 frames/));
+  });
+
+  test('is otherwise held to that length', async () => {
+    const model = await loadModel(classifier);
+    const outer = await pipeline((p) => p.apply(model, { x: features(p) }));
+    expect(() => outer.pulsify()).toThrow(failure('INVALID_INPUT', /needs \[1, 9, 12\]/));
   });
 });
 

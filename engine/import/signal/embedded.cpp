@@ -1,7 +1,12 @@
 #include "engine/import/signal/embedded.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "engine/compose/arithmetic.h"
 #include "engine/import/stepped.h"
+#include "engine/passes/rewrite.h"
+#include "engine/pulse/free.h"
 
 namespace pulsify::signal {
 namespace {
@@ -50,12 +55,22 @@ struct Embedded {
         options.dims[port.name] = shapeOf(frame);
       } else {
         if (value.constant()) value = node.builder().constant(fittedTo(port, *value.constant(), options));
-        const Axes time = timeAxesOf(value.dims());
-        checkFits(port, value.fact(), time.empty() ? -1 : time.front());
+        checkFits(port, value.fact(), freedAxis(port));
         options.controls[port.name] = Tensor::scalar(port.type, 0);  // only its role is read
       }
       inputs[index] = value;
     }
+  }
+
+  /// The axis of fixed length on which the node gives the input a longer sequence, or -1.
+  int freedAxis(const Port& port) const {
+    const std::string attribute = "axis:" + port.name;
+    if (!node.has(attribute.c_str()) || !port.ranked) return -1;
+    const int64_t axis = node.integer(attribute.c_str());
+    const int rank = sizeOf(port.dims);
+    check(axis >= -rank && axis < rank, Code::InvalidInput, "the input '{}' has no axis {}", port.name, axis);
+    const auto place = static_cast<int>((axis + rank) % rank);
+    return port.dims[place].size < 0 ? -1 : place;
   }
 
   /// Throws for an input that has no value, unless it is `state`.
@@ -84,6 +99,53 @@ struct Embedded {
   Axes wanted;  ///< The node's outputs that `options.outputs` name.
 };
 
+/// Copies the nodes of `graph`, with `operands` for its inputs, and returns its outputs.
+Values splice(Builder& builder, const Graph& graph, const Values& operands) {
+  Values values(graph.wireCount());
+  for (int i = 0; i < sizeOf(operands); i++) values[graph.inputs[i]] = operands[i];
+  for (const Node& node : graph.nodes()) {
+    if (node.as<op::Input>()) continue;
+    buildAs(builder, node.origin, [&] {
+      std::ranges::copy(builder.addAll(node.op, permuted(values, node.inputs)), values.begin() + node.output);
+    });
+  }
+  return permuted(values, graph.outputs);
+}
+
+/// Lowers the model on its own at the length that it declares, frees it, and copies the result into the pipeline.
+Values lowerFreed(const Embedded& embedded, const Axes& outputs) {
+  Builder alone;
+  Values inputs, operands;
+  Axes timeAxes;
+  std::optional<Dim> length;
+  int64_t size = 0;
+  for (int i = 0; i < sizeOf(embedded.inputs); i++) {
+    const Value value = embedded.inputs[i];
+    const Port& port = embedded.model->inputs[i];
+    const int axis = embedded.freedAxis(port);
+    Fact fact = value.fact();
+    if (axis >= 0) {
+      check(!length || (agree(*length, fact.dims[axis]) && size == port.dims[axis].size), Code::InvalidInput,
+            "the axes that are freed must have one length, and that of '{}' differs", port.name);
+      length = std::exchange(fact.dims[axis], size = port.dims[axis].size);
+    }
+    check(timeAxesOf(fact.dims).empty(), Code::InvalidInput, "the input '{}' has time on an axis that is not freed",
+          port.name);
+    if (value.constant() && axis < 0) {
+      inputs.push_back(alone.constant(*value.constant()));
+      continue;
+    }
+    inputs.push_back(alone.input(fact));
+    operands.push_back(value);
+    timeAxes.push_back(axis);
+  }
+  check(length->most() >= static_cast<double>(size), Code::InvalidInput, "the model takes {} frames, and has only {}",
+        size, *length);
+  const Graph freed = freeTime(alone.finish(embedded.model->lower(alone, inputs, outputs)), timeAxes);
+  const Graph fitted = rewrite(freed, {}, [&](const Dim& dim) { return dim.over(*length); });
+  return splice(embedded.node.builder(), fitted, operands);
+}
+
 }  // namespace
 
 Value applyModel(Operation& node) {
@@ -94,6 +156,8 @@ Value applyModel(Operation& node) {
   for (const std::string& name : *embedded.options.outputs) {
     outputs.push_back(indexOf(embedded.model->outputs, name, "output"));
   }
+  const auto isFreed = [&](const Port& port) { return embedded.freedAxis(port) >= 0; };
+  if (std::ranges::any_of(embedded.model->inputs, isFreed)) return embedded.give(lowerFreed(embedded, outputs));
   return embedded.give(embedded.model->lower(node.builder(), embedded.inputs, outputs));
 }
 

@@ -10,7 +10,7 @@
 
 namespace pulsify::signal {
 
-/// Runs the model on whole operands.
+/// Runs the model on whole operands. `axis:NAME` frees an input's axis of fixed length, as `freeTime` does.
 Value applyModel(onnx::Operation& node);
 
 /// Runs it once for each index of the first axis of the first `stepped` operands. `stateInputs` and `stateOutputs`
