@@ -46,20 +46,21 @@ export function streamThrough(pulsed, inputs, size = Infinity) {
   return joinResults(pulsed, results);
 }
 
-/** Holds the results of pushing one frame at a time to the declared latency, over the second half of the stream. */
+/** Holds the results of pushing one frame at a time to the declared latency, once the stream is under way. */
 function expectLatency(output, results) {
   const { name, rate, latency } = output;
-  const half = results.length / 2;
+  // The first frames may wait longer than the rest, as for a reflection or a head that is joined on.
+  const start = Math.max(results.length / 2, 2 * results.findIndex((result) => framesOf(result, output) > 0));
   let [out, worst] = [0, -Infinity];
   results.forEach((result, index) => {
     const frames = framesOf(result, output);
-    if (frames > 0 && index >= half) worst = Math.max(worst, index - (out * rate.in) / rate.out);
+    if (frames > 0 && index >= start) worst = Math.max(worst, index - (out * rate.in) / rate.out);
     out += frames;
   });
   const due = Math.floor(((results.length - 1 - latency) * rate.out) / rate.in + 1e-9) + 1;
   if (out < due) throw new Error(`'${name}' has ${out} frames out after ${results.length} in, but ${due} are due`);
-  const underWay = half >= latency + rate.in && half >= 2 * rate.in;
-  if (worst > latency + 1e-6 || (underWay && worst < latency - 1e-6)) {
+  const seenEnough = results.length - start >= Math.max(latency + rate.in, 2 * rate.in);
+  if (worst > latency + 1e-6 || (seenEnough && worst < latency - 1e-6)) {
     throw new Error(`'${name}' declares latency ${latency} at rate ${rate.in}:${rate.out}, but shows ${worst}`);
   }
 }
