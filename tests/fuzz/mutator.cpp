@@ -36,7 +36,7 @@ std::vector<Field> parse(const std::string& message) {
       }
       if (field.tag > 100) return {};
     }
-  } catch (const protozero::exception&) {
+  } catch (const std::exception&) {  // Not only protozero's: the engine turns its assertions into errors.
     return {};
   }
   return fields;
