@@ -1,6 +1,7 @@
 // Node takes about a millisecond to load each module, which for `import 'pulsify'` would be a third of the time to a
 // first result. So everything behind dist/index.js is merged into one file. Each module stays as a file that re-exports
 // its part, which lets the other entry points share the one engine and the one PulsifyError.
+// The libraries go in too, so a browser loads dist/index.js with no bundler and no import map.
 import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
