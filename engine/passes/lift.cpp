@@ -43,7 +43,7 @@ Values inLoop(const Op& op, Values operands, const std::vector<bool>& hasAxis) {
 
 Values withLeadingAxis(Op op, Values operands, const std::vector<bool>& hasAxis) {
   const Value first = operands[std::ranges::find(hasAxis, true) - hasAxis.begin()];
-  const Dim length = first.dim(0);
+  const Dim& length = first.dim(0);
   if (!shiftAxes(op, length)) return inLoop(op, std::move(operands), hasAxis);
   for (int i = 0; i < sizeOf(operands); i++) {
     if (hasAxis[i]) continue;

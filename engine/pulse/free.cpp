@@ -189,7 +189,7 @@ class Freer {
         *std::ranges::find_if(node.inputs, [&](Wire wire) { return motion(wire).kind == Motion::Slides; });
     const int from = motion(first).axis;
     const Value x = rewriter_[first];
-    const Dim length = x.dim(from);
+    const Dim& length = x.dim(from);
     dims[axis] = length;
 
     if (node.as<op::Broadcast>()) return broadcast(x, dims);
