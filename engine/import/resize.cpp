@@ -162,7 +162,8 @@ Value resizeTo(Value x, int axis, const Dim& length, const Resampling& how) {
         "it resizes {} frames to {}, which is a fixed scale only for some lengths; give it a scale instead of a size",
         size, length);
   const int64_t common = std::gcd(up, down);
-  return resize(x, axis, length, up / common, down / common, how);
+  const int64_t leastUp = up / common, leastDown = down / common;
+  return resize(x, axis, length, leastUp, leastDown, how);
 }
 
 Value resizeBy(Value x, int axis, double scale, const Resampling& how, std::optional<Dim> length) {

@@ -143,6 +143,14 @@ describe('broken models', () => {
       unary((g, y) => g.MaxPool(g.Reshape(y, [1, 1, 3]), { kernel_shape: [1], strides: [0] })),
       /MaxPool/,
     ],
+    [
+      'a Loop with more outputs than its body',
+      unary((g) => {
+        const body = g.subgraph((b) => (b.input('turn', [], 'int64'), { goes: b.input('going', [], 'bool') }));
+        return g.Loop(3n, null, { body });
+      }),
+      /too few outputs/,
+    ],
     ['a bad equation', unary((g, y) => g.Einsum(y, { equation: 'i->j' })), /no equation/],
     [
       'a function that calls itself',
@@ -152,7 +160,7 @@ describe('broken models', () => {
   ])('%s', (_, bytes, message) => expectError(bytes, 'INVALID_MODEL', message));
 
   test.each([
-    ['GatherND', (g, y) => g.GatherND(g.Expand(y, [2, 3]), tensor([1, 2], [0, 3], 'int64'))],
+    ['GatherND', (g, y) => g.GatherND(g.Expand(y, [4, 3]), g.Cast(g.Slice(y, [1], [3]), { to: dataType('int64') }))],
     ['ScatterND', (g, y) => g.ScatterND(y, g.Cast(g.Unsqueeze(y, [1]), { to: dataType('int64') }), y)],
   ])('an index out of range in %s', (op, build) => expectError(unary(build), 'INVALID_INPUT', /index/, { op }));
 

@@ -64,7 +64,7 @@ class Loop {
   explicit Loop(Operation& node) : node_(node), body_(node.graph("body")), operands_(node.items()) {
     operands_.resize(std::max(sizeOf(operands_), 2));
     if (!node.has(1)) operands_[1] = {node.builder().scalar(Type::Bool, 1)};
-    require(sizeOf(body_.outputs) > std::max(stateCount(), node.outputCount() - 1), "its body has too few outputs");
+    require(sizeOf(body_.outputs) > std::max(stateCount(), node.outputCount()), "its body has too few outputs");
     count_ = node.has(0) ? max(elementsOf(reshape(node[0], {}))[0], 0) : INT64_MAX;
   }
 

@@ -13,8 +13,8 @@ T combined(Combine combine, T old, T update) {
   switch (combine) {
     case Combine::Add: return old + update;
     case Combine::Multiply: return old * update;
-    case Combine::Max: return update > old || update != update ? update : old;
-    case Combine::Min: return update < old || update != update ? update : old;
+    case Combine::Max: return update > old || std::isnan(update) ? update : old;
+    case Combine::Min: return update < old || std::isnan(update) ? update : old;
     default: return update;
   }
 }
