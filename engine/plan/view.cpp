@@ -120,7 +120,9 @@ kernels::Nest nestOver(const Axes& axes, std::span<const View> views) {
     const Dim& dim = views[0].dims[axis];
     if (dim == 1) continue;
     kernels::Loop loop{static_cast<int32_t>(dim.at(0)), static_cast<int32_t>(dim.at(1) - dim.at(0))};
-    bool merges = !nest.empty() && loop.perFrame == 0;
+    // Windows and broadcasts may have more elements than one loop can count.
+    bool merges = !nest.empty() && loop.perFrame == 0 &&
+                  (int64_t{nest.back().count} + nest.back().perFrame) * loop.count <= INT32_MAX;
     for (size_t i = 0; i < views.size(); i++) {
       loop.strides[i] = static_cast<int32_t>(views[i].strides[axis]);
       merges = merges && nest.back().strides[i] == int64_t{loop.strides[i]} * loop.count;

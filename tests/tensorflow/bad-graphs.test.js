@@ -58,6 +58,7 @@ test.each([
   ['an output that a node lacks', [['y', 'Relu', ['x:3']]], 'UNSUPPORTED', /output 3 of 'x'/],
   ['too few inputs', [['y', 'Mul', ['x']]], 'INVALID_MODEL', /Mul node 'y'/],
   ['a constant of 100 GB', added(constant('c', [25e3, 1e6])), 'LIMIT', /Const node 'c'/],
+  ['a fill of more elements than 32 bits count', [constant('dims', [2], [2 ** 29, 6]), constant('zero', []), ...added(['c', 'Fill', ['dims', 'zero']])], 'LIMIT', /Fill node 'c'/],
   ['dims that overflow', added(constant('c', [2 ** 40, 2 ** 40])), 'LIMIT', /Const node 'c'/],
   ['a negative dim', added(constant('c', [-3])), /INVALID/, /Const node 'c'/],
   ['too many axes', added(constant('c', Array(40).fill(1))), 'LIMIT', /axes/],
