@@ -52,7 +52,7 @@ View Planner::external(View layout) { return inNewBuffer(std::move(layout), {});
 
 View Planner::carried(const View& first, const Order& order, bool lasting) {
   const Fact fact{first.type, first.dims};
-  if (!lasting) {
+  if (!lasting || first.isEmpty()) {
     View view = scratch(fact, order);
     copy(view, first);
     return view;

@@ -109,3 +109,11 @@ test.each(fixtureNames)('damage to %s gives a result or a plain error, and harms
   }
   expectAllClose(intact.run(inputs), outputs);
 });
+
+test('a state with no elements is carried like any other', async () => {
+  const nodes = [placeholder('x', [2]), placeholder('h', [1, 0]), ['y', 'Neg', ['x']], ['next', 'Neg', ['h']]];
+  const model = await loadModel(graphOf(nodes));
+  const session = model.stepwise({ state: { h: 'next' } }).createSession();
+  expect([...session.push({ x: tensor([2, 2], [1, 2, 3, 4]) }).y.data]).toEqual([-1, -2, -3, -4]);
+  model.dispose();
+});
