@@ -24,7 +24,7 @@ async function inBrowser(browser, aliased) {
   const client = await openVadWeb(browser, { aliased });
   const times = await client.findSpeech();
   let bytes = 0;
-  for (const response of client.downloads) bytes += gzipSync(await response.body()).length;
+  for (const url of client.downloads) bytes += gzipSync(await (await fetch(url)).arrayBuffer()).length;
   await client.close();
   return { ...times, kilobytes: bytes / 1000 };
 }

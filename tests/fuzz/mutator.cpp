@@ -106,6 +106,6 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max
   std::string message(reinterpret_cast<const char*>(data), size);
   mutate(message, random);
   const size_t kept = std::min(message.size(), maxSize);
-  std::memcpy(data, message.data(), kept);
+  std::copy_n(message.begin(), kept, data);
   return kept;
 }

@@ -48,7 +48,7 @@ export function runVadNode(runtime) {
   }
 }
 
-/** Bundles @ricky0123/vad-web with Vite and opens it, as `window.vad`. `downloads` has the code that the page fetched. */
+/** Bundles @ricky0123/vad-web with Vite and opens it, as `window.vad`. `downloads` has the URLs of its code. */
 export async function openVadWeb(browser, { aliased }) {
   const config = { logLevel: 'error', resolve: { alias: aliased ? { 'onnxruntime-web': 'pulsify/ort' } : {} } };
   const links = aliased ? { pulsify: projectRoot } : { 'onnxruntime-web': installed('onnxruntime-web') };
@@ -67,7 +67,7 @@ export async function openVadWeb(browser, { aliased }) {
   });
   const page = await openPage(browser, 'about:blank');
   const downloads = [];
-  page.on('response', (response) => /\.(m?js|wasm)$/.test(response.url()) && downloads.push(response));
+  page.on('response', (response) => /\.(m?js|wasm)$/.test(response.url()) && downloads.push(response.url()));
   await page.goto(server.url);
   return {
     page,

@@ -26,7 +26,7 @@ describe('vad-web, in Chromium', () => {
     const { segments } = await peer.findSpeech().finally(peer.close);
     expect(segments).not.toEqual([]);
     expect((await ours.findSpeech()).segments).toEqual(segments);
-    const binaries = ours.downloads.map((response) => response.url()).filter((url) => url.endsWith('.wasm'));
+    const binaries = ours.downloads.filter((url) => url.endsWith('.wasm'));
     expect(binaries).toEqual([expect.stringContaining('pulsify')]);
   });
 
