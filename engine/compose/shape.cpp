@@ -136,7 +136,7 @@ Value position(Builder& builder, const Dim& length) {
 
 Value slice(Value x, int64_t axis, const Dim& start, const Dim& end, int64_t step) {
   check(step != 0, Code::InvalidModel, "a slice has a step of 0");
-  const Dim length = x.dim(axis);
+  const Dim& length = x.dim(axis);
   step = std::clamp<int64_t>(step, INT32_MIN, INT32_MAX);
   Dim first = max(fromStart(start.settled(), length), 0);
   Dim last = fromStart(end.settled(), length);

@@ -1,5 +1,7 @@
 #include "engine/compose/tracer.h"
 
+#include <algorithm>
+
 #include "engine/ops/dense_plan.h"
 #include "engine/ops/ops.h"
 
