@@ -26,6 +26,12 @@ void checkFloat(Value x) {
   check(isFloat(x.type()), Code::InvalidModel, "an operand is {} where a float is needed", x.type());
 }
 
+/// Whether weights make several channels of one. That sums nothing, but as a product it takes in a bias and an
+/// activation.
+bool spreads(Value x, Value weights) {
+  return x.rank() > 0 && !x.constant() && weights.constant() && x.dim(-1) == 1 && weights.extent(-1) >= 4;
+}
+
 }  // namespace
 
 Value map(Function function, Values operands) {
@@ -95,7 +101,8 @@ Value contract(Value a, Value b, const Ints& axes) {
       for (Value& operand : operands) operand = reduce(Reduction::Sum, operand, {axis});
   }
   const bool fast = a.type() == Type::Float32 && b.type() == Type::Float32 && volumeOf(permuted(all, summed)) != 0;
-  if (!fast || summed.empty()) return reduce(Reduction::Sum, operands[0] * operands[1], axes);
+  if (!fast || (summed.empty() && !spreads(operands[0], operands[1])))
+    return reduce(Reduction::Sum, operands[0] * operands[1], axes);
   return a.builder->add(op::Contract{summed}, {operands[0], operands[1]});
 }
 

@@ -83,9 +83,9 @@ Graph Graph::pruned() const {
 
 std::string_view nameOf(const Op& op) {
   static constexpr auto kNames = std::to_array<std::string_view>(
-      {"Input",   "Constant", "Symbolic", "Position",   "Transpose", "Reshape", "Broadcast",
-       "Slice",   "Window",   "Concat",   "Pad",        "Gather",    "Map",     "Reduce",
-       "Softmax", "Contract", "Fft",      "Accumulate", "Recur",     "Carry",   "Call"});
+      {"Input",    "Constant", "Symbolic",   "Position", "Transpose", "Reshape", "Broadcast", "Slice",
+       "Window",   "Concat",   "Pad",        "Gather",   "Map",       "Reduce",  "Softmax",   "Normalize",
+       "Contract", "Fft",      "Accumulate", "Recur",    "Carry",     "Call"});
   static_assert(kNames.size() == std::variant_size_v<Op>);
   return kNames[op.index()];
 }

@@ -23,6 +23,7 @@ struct Node {
   const T* as() const {
     return std::get_if<T>(&op);
   }
+  bool is(Function function) const { return as<op::Map>() && as<op::Map>()->function == function; }
   /// Whether the result is the operand's own elements, differently addressed.
   static bool isView(const Op& op);
   bool isView() const { return isView(op); }

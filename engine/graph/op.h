@@ -150,6 +150,15 @@ struct Softmax {
   bool operator==(const Softmax&) const = default;
 };
 
+/// A layer normalisation over `axes`, in Float32, whose further operands are a constant scale and a constant bias. Only
+/// `optimise` makes one, so the passes before it and the pulsifier see the formula.
+struct Normalize {
+  Axes axes;
+  float epsilon;
+  bool centres;
+  bool operator==(const Normalize&) const = default;
+};
+
 /// The sum over `axes` of a * b, in Float32; the axes stay, with length 1. Both operands have each summed axis whole.
 /// Passes fuse more into it, as further operands in this order: a constant bias, a constant slope, a residual.
 struct Contract {
@@ -206,6 +215,6 @@ struct Call {
 
 using Op = std::variant<op::Input, op::Constant, op::Symbolic, op::Position, op::Transpose, op::Reshape, op::Broadcast,
                         op::Slice, op::Window, op::Concat, op::Pad, op::Gather, op::Map, op::Reduce, op::Softmax,
-                        op::Contract, op::Fft, op::Accumulate, op::Recur, op::Carry, op::Call>;
+                        op::Normalize, op::Contract, op::Fft, op::Accumulate, op::Recur, op::Carry, op::Call>;
 
 }  // namespace pulsify

@@ -86,23 +86,37 @@ PULSIFY_INLINE Floats atanhOfErf(Floats x) {
   return result;
 }
 
-/// sin(x + Shift * pi). Whole half turns are removed in doubles, which is accurate up to |x| = 2^22.
-template <double Shift>
-PULSIFY_INLINE Floats shiftedSine(Floats x, double (*exact)(double, double)) {
-  const auto roundedTurns = [](Doubles y) {
-    return madd(y, constant<1 / pi>(), constant<Shift>()) + constant<kDoubleRounder>();
-  };
-  const auto rest = [](Doubles y, Doubles rounded) {
-    return y - (rounded - constant<kDoubleRounder>() - constant<Shift>()) * constant<pi>();
-  };
-  const Doubles low = roundedTurns(lowHalf(x)), high = roundedTurns(highHalf(x));
-  const Floats r = joinHalves(rest(lowHalf(x), low), rest(highHalf(x), high)), square = r * r;
-  // (sin r - r) / r^3, for |r| <= pi / 2
+/// The sine of `rest` plus as many half turns as the low bit of `turns` says, for |rest| <= pi / 2.
+PULSIFY_INLINE Floats sineOf(Floats rest, Floats turns) {
+  const Floats square = rest * rest;
+  // (sin r - r) / r^3
   const Floats tail = polynomial<-0.1666666f, 0.0083330665f, -1.9809601e-4f, 2.6057762e-6f>(square);
-  const Floats sine = clamp(madd(r * square, tail, r), constant<-1.f>(), constant<1.f>());
-  const Floats result = flipSign(sine, Words(Bits(evens(Floats(low), Floats(high))) << 31));
+  return flipSign(clamp(madd(rest * square, tail, rest), constant<-1.f>(), constant<1.f>()), Words(Bits(turns) << 31));
+}
+
+/// sin(x + shift * pi), with the half turns removed in doubles, which is accurate up to |x| = 2^22.
+[[gnu::noinline]] inline Floats farSine(Floats x, double shift, double (*exact)(double, double)) {
+  const auto roundedTurns = [&](Doubles y) { return madd(y, constant<1 / pi>(), splat(shift)) + kDoubleRounder; };
+  const auto rest = [&](Doubles y, Doubles rounded) { return y - (rounded - kDoubleRounder - shift) * pi; };
+  const Doubles low = roundedTurns(lowHalf(x)), high = roundedTurns(highHalf(x));
+  const Floats result =
+      sineOf(joinHalves(rest(lowHalf(x), low), rest(highHalf(x), high)), evens(Floats(low), Floats(high)));
   const Words huge = abs(x) > constant<0x1p22f>();
   return any(huge) ? patch(result, huge, x, x, exact) : result;
+}
+
+/// sin(x + Shift * pi).
+template <float Shift>
+PULSIFY_INLINE Floats shiftedSine(Floats x, double (*exact)(double, double)) {
+  const Floats rounded = madd(x, constant<float{1 / pi}>(), constant<Shift>()) + constant<kRounder>();
+  const Floats turns = rounded - constant<kRounder>() - constant<Shift>();
+  // Pi comes in two parts, the first so short that its product is exact.
+  const Floats rest = madd(turns, constant<float{0x1.922p1 - pi}>(), madd(turns, constant<-0x1.922p1f>(), x));
+  const Floats near = sineOf(rest, rounded);
+  const Words isFar = abs(x) > constant<1024.f>();
+  if (any(isFar)) [[unlikely]]
+    return select(isFar, farSine(x, Shift, exact), near);
+  return near;
 }
 
 /// (mantissa * 2^exponent)^b, by Taylor series that are good to 1e-9.
@@ -192,10 +206,10 @@ PULSIFY_INLINE Floats gelu(Floats x) {
 
 /// Both within 2e-7, plus 1e-9 absolutely.
 PULSIFY_INLINE Floats sin(Floats x) {
-  return detail::shiftedSine<0.>(x, [](double a, double) { return std::sin(a); });
+  return detail::shiftedSine<0.f>(x, [](double a, double) { return std::sin(a); });
 }
 PULSIFY_INLINE Floats cos(Floats x) {
-  return detail::shiftedSine<.5>(x, [](double a, double) { return std::cos(a); });
+  return detail::shiftedSine<.5f>(x, [](double a, double) { return std::cos(a); });
 }
 
 /// Within 2e-7.

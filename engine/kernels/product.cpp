@@ -47,6 +47,7 @@ struct Operands {
   float low, high;
   Residual residualPlace;
   bool leaks, clamps;
+  bool finishes;  ///< Whether any of those three applies.
 };
 
 /// The sums of `Rows` rows, for `Vectors` vectors of columns that start at a panel. A sparse tile runs over the list
@@ -80,6 +81,8 @@ class Tile {
       first = std::min(first, headOf((panel + 1) * kPanelVectors).firstTap);
       end = std::max(end, headOf((panel + 1) * kPanelVectors).endTap);
     });
+    // A loop that always runs spares each tile a branch, and the moves around it.
+    if (first >= end) first = 0, end = 1;
     firstTap_ = operands.taps + first;
     endTap_ = operands.taps + end;
     b_ = operands.b + column / kPanelColumns * operands.panelStride + (Sparse ? 0 : first * operands.tapStride);
@@ -99,9 +102,11 @@ class Tile {
     if (Sparse) addNonZeros();
     else addTaps(rows);
     if (Mode == Dot) forEachSum([](Floats& sum, int, int) { sum = foldLanes(sum, std::plus{}); });
-    if (operands_.residualPlace == Residual::Before) addResidual(rows);
-    activate();
-    if (operands_.residualPlace == Residual::After) addResidual(rows);
+    if (operands_.finishes) {
+      if (operands_.residualPlace == Residual::Before) addResidual(rows);
+      activate();
+      if (operands_.residualPlace == Residual::After) addResidual(rows);
+    }
     write(rows);
   }
 
@@ -112,12 +117,14 @@ class Tile {
   PULSIFY_INLINE void addTaps(const Offsets* rows) {
     const std::byte *a[Rows], *b = b_;
     unroll<Rows>([&](int r) { a[r] = operands_.a + (Mode == Depthwise ? columnBytes_ : 0) + offsetOf(rows[r], 1); });
-    for (const int32_t* tap = firstTap_; tap < endTap_; tap++, b += operands_.tapStride) {
+    const int32_t* tap = firstTap_;
+    do {
       forEachSum([&](Floats& sum, int r, int v) {
         const Floats x = Mode == Matrix ? loadSplat(a[r] + *tap) : load(a[r] + *tap + v * kVectorBytes);
         sum = madd(x, weightsOf(b, v), sum);
       });
-    }
+      b += operands_.tapStride;
+    } while (++tap != endTap_);
   }
 
   PULSIFY_INLINE void addNonZeros() {
@@ -270,6 +277,7 @@ void multiply(const Product& job, const Pointers& pointers, int32_t frames) {
                     .residualPlace = job.residual,
                     .leaks = packed && job.packed->hasSlope,
                     .clamps = job.low > -kInfinity || job.high < kInfinity};
+  operands.finishes = operands.leaks || operands.clamps || job.residual != Residual::None;
   forEachChunk<kChunkRows>(job.rows, frames, [&](RowList rows) {
     forEachTurn(job.batches, frames, [&](Offsets at) {
       const std::byte* b = pointers[2] + at[2];

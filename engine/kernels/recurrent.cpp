@@ -33,6 +33,7 @@ struct Site {
 
   std::byte* rowOf(int operand) const { return step.pointers[operand] + row * step.batchStrides[operand]; }
   std::byte* at(int operand) const { return rowOf(operand) + block * kVectorBytes; }
+  int32_t lanes() const { return step.hidden - block * kLanes; }
   Floats input(int gate) const { return load(at(1) + gate * step.hidden * kFloatBytes); }
 };
 
@@ -75,7 +76,14 @@ PULSIFY_INLINE State applyCell(const Sums<Cell::Lstm>& sums, const Site& site) {
   return {flushed(sigmoid(sums[1]) * tanh(cell)), cell};
 }
 
-/// Two whole blocks. No branch comes between their cells, or V8 would emit one after the other.
+template <Cell Kind>
+PULSIFY_INLINE void write(const Site& site, State state, int32_t lanes) {
+  storeFirst(site.at(0), state.hidden, lanes);
+  if (Kind == Cell::Lstm) storeFirst(site.at(3), state.cell, lanes);
+}
+
+/// Two blocks, of which the first is no shorter. No branch comes between their cells, or V8 would emit one after the
+/// other.
 template <Cell Kind, int Rows, int Blocks>
 PULSIFY_INLINE void runPair(Site first, Site second, int32_t hidden) {
   const Site sites[] = {first, second};
@@ -84,46 +92,38 @@ PULSIFY_INLINE void runPair(Site first, Site second, int32_t hidden) {
   if (Blocks == 1 || Kind == Cell::Gru) sumGates<Kind, Rows, Blocks>(sites, sums, hidden);
   else unroll<2>([&](int i) { sumGates<Kind, 1, 1>(sites + i, sums + i, hidden); });
   const State states[] = {applyCell(sums[0], first), applyCell(sums[1], second)};
-  if (Kind == Cell::Lstm) unroll<2>([&](int i) { store(sites[i].at(3), states[i].cell); });
-  unroll<2>([&](int i) { store(sites[i].at(0), states[i].hidden); });
+  if (second.lanes() >= kLanes) unroll<2>([&](int i) { write<Kind>(sites[i], states[i], kLanes); });
+  else unroll<2>([&](int i) { write<Kind>(sites[i], states[i], sites[i].lanes()); });
 }
 
-/// One block, which may be short.
 template <Cell Kind>
 [[gnu::noinline]] void runSingle(const Step& step, int32_t row, int32_t block) {
   const Site site{step, row, block};
   Sums<Kind> sums;
   sumGates<Kind, 1, 1>(&site, &sums, step.hidden);
-  const State state = applyCell(sums, site);
-  const int32_t lanes = step.hidden - block * kLanes;
-  storeFirst(site.at(0), state.hidden, lanes);
-  if (Kind == Cell::Lstm) storeFirst(site.at(3), state.cell, lanes);
+  write<Kind>(site, applyCell(sums, site), site.lanes());
 }
 
 template <Cell Kind>
 PULSIFY_INLINE void runStep(std::span<const Step> directions, int32_t batch, int32_t hidden) {
-  const int32_t whole = static_cast<uint32_t>(hidden) / kLanes, paired = batch & ~1;
+  const int32_t blocks = blocksOf(hidden), paired = batch & ~1;
   if (paired) {
     for (const Step& step : directions) {
-      for (int32_t block = 0; block < whole; block++) {
+      for (int32_t block = 0; block < blocks; block++) {
         for (int32_t row = 0; row < paired; row += 2)
           runPair<Kind, 2, 1>({step, row, block}, {step, row + 1, block}, hidden);
       }
     }
   }
   if (paired < batch && directions.size() == 2) {
-    for (int32_t block = 0; block < whole; block++) {
+    for (int32_t block = 0; block < blocks; block++) {
       runPair<Kind, 2, 2>({directions[0], paired, block}, {directions[1], paired, block}, hidden);
     }
   } else if (paired < batch) {
     const Step& step = directions[0];
-    for (int32_t block = 1; block < whole; block += 2)
+    for (int32_t block = 1; block < blocks; block += 2)
       runPair<Kind, 1, 2>({step, paired, block - 1}, {step, paired, block}, hidden);
-    if (whole % 2) runSingle<Kind>(step, paired, whole - 1);
-  }
-  if (whole * kLanes == hidden) return;
-  for (const Step& step : directions) {
-    for (int32_t row = 0; row < batch; row++) runSingle<Kind>(step, row, whole);
+    if (blocks % 2) runSingle<Kind>(step, paired, blocks - 1);
   }
 }
 

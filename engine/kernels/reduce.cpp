@@ -4,71 +4,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/kernels/maths.h"
+#include "engine/kernels/fold.h"
 #include "engine/kernels/walk.h"
 
 namespace pulsify::kernels {
 namespace {
 
 using enum Reduction;
-
-/// The terms that a lane adds up in Float32 before they move on to Float64.
-constexpr int32_t kShortSum = 32;
-
-/// Four running sums. `settle` must follow at most kShortSum terms.
-struct Sums {
-  static Floats identity() { return Floats{}; }
-  static Floats combine(Floats a, Floats b) { return a + b; }
-
-  void settle(Floats partial) {
-    low += lowHalf(partial);
-    high += highHalf(partial);
-  }
-  Floats each(double scale) const { return joinHalves(low * scale, high * scale); }
-  float all(double scale) const {
-    const Doubles pair = low + high;
-    return static_cast<float>((pair[0] + pair[1]) * scale);
-  }
-
-  Doubles low{}, high{};
-};
-
-/// Four running minima or maxima, with the same interface.
-template <Floats (*Pick)(Floats, Floats), float Identity>
-struct Extremes {
-  static Floats identity() { return constant<Identity>(); }
-  static Floats combine(Floats a, Floats b) { return Pick(a, b); }
-
-  void settle(Floats partial) { best = Pick(best, partial); }
-  Floats each(double) const { return best; }
-  float all(double) const { return foldLanes(best, Pick)[0]; }
-
-  Floats best = identity();
-};
-
-using Minima = Extremes<min, kInfinity>;
-using Maxima = Extremes<max, -kInfinity>;
-
-/// Adds `count` contiguous elements to `total`.
-template <class Total>
-PULSIFY_INLINE void foldRun(Total& total, const std::byte* from, int32_t count) {
-  static constexpr int32_t kFirstLanes[] = {-1, -1, -1, 0, 0, 0};
-  while (count >= 2 * kLanes) {
-    Floats even = Total::identity(), odd = even;
-    const int32_t block = std::min(count & -(2 * kLanes), kShortSum * 2 * kLanes);
-    for (const std::byte* end = from + block * kFloatBytes; from != end; from += 2 * kVectorBytes) {
-      even = Total::combine(even, load(from));
-      odd = Total::combine(odd, load(from + kVectorBytes));
-    }
-    total.settle(Total::combine(even, odd));
-    count -= block;
-  }
-  if (count & kLanes) total.settle(load(from));
-  if (const int32_t rest = count & (kLanes - 1)) {
-    total.settle(
-        select(load<Words>(kFirstLanes + 3 - rest), load(from + (count - rest) * kFloatBytes), Total::identity()));
-  }
-}
 
 template <class Total>
 [[gnu::noinline]] void reduceAlong(const Reducing& job, const Pointers& pointers, int32_t frames, double scale) {

@@ -1,4 +1,6 @@
 // Carry: a plan of its own for the body, run once a turn with its buffers bound further along each sequence.
+#include <algorithm>
+
 #include "engine/base/limits.h"
 #include "engine/ops/rules.h"
 
@@ -85,7 +87,11 @@ void prepare(const op::Carry& op, Site site) {
 
   planNodes(body.planner);
   std::vector<View> next;
-  for (int i = 0; i < sizeOf(graph.outputs); i++) next.push_back(body.planner.deliver(i));
+  for (int i = 0; i < sizeOf(graph.outputs); i++) {
+    const View& view = body.planner.view(graph.outputs[i]);
+    const auto holdsIt = [&](const View& state) { return state.at.buffer == view.at.buffer; };
+    next.push_back(i < op.states && std::ranges::none_of(states, holdsIt) ? view : body.planner.deliver(i));
+  }
   for (int i = 0; i < op.states; i++) handOn(body.planner, states[i], next[i]);
   const auto plan = std::make_shared<Plan>(body.planner.finish());
   if (plan->mayFail()) outer.noteMayFail();

@@ -1,6 +1,7 @@
-// Reduce, and Softmax, which is two reductions among elementwise steps.
+// Reduce, and Softmax and Normalize, which are two reductions among elementwise steps.
 #include "engine/kernels/reduce.h"
 
+#include "engine/kernels/normalize.h"
 #include "engine/ops/rules.h"
 
 namespace pulsify::rules {
@@ -25,6 +26,7 @@ Fact infer(const op::Reduce& op, Operands in) {
 }
 
 Fact infer(const op::Softmax& /*op*/, Operands in) { return in[0]; }
+Fact infer(const op::Normalize& /*op*/, Operands in) { return in[0]; }
 
 void prepare(const op::Reduce& op, Site site) {
   const View operand = site.operand(0);
@@ -50,6 +52,29 @@ void prepare(const op::Softmax& op, Site site) {
   emitMap(planner, Function::Exp, powers, {shifted});
   emitReduce(planner, Reduction::Sum, {op.axis}, sum, powers);
   emitMap(planner, Function::Div, site.place(order), {powers, sum});
+}
+
+void prepare(const op::Normalize& op, Site site) {
+  Planner& planner = site.planner;
+  View x = site.operand(0);
+  Axes kept, reduced;
+  for (const int axis : x.order()) (contains(op.axes, axis) ? reduced : kept).push_back(axis);
+  Order order = kept;
+  order.append_range(reduced);
+  const auto hasRows = [&](const View& view) {
+    const kernels::Nest nest = nestOver(reduced, {view});
+    return nest.size() == 1 && nest[0].strides[0] == sizeof(float);
+  };
+  if (!hasRows(x)) x = planner.arranged(x, order);
+  const View wanted = site.place(order), result = hasRows(wanted) ? wanted : planner.scratch(site.result(), order);
+
+  Dims row(x.rank(), 1);
+  for (const int axis : reduced) row[axis] = x.dims[axis];
+  const auto perRow = [&](int i) { return planner.arranged(site.operand(i).broadcast(row), order).broadcast(x.dims); };
+  const std::vector<View> views{result, x, perRow(1), perRow(2)};
+  const kernels::Normalizing job{nestOver(kept, views), nestOver(reduced, {x})[0].count, op.epsilon, op.centres};
+  planner.emit("normalize", views, [job](const Call& call) { normalize(job, call.operands, call.frames); });
+  planner.copy(wanted, result);
 }
 
 }  // namespace pulsify::rules

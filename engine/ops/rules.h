@@ -53,8 +53,10 @@ void emitMap(Planner& planner, Function function, const View& result, std::vecto
 // reduce.cpp
 Fact infer(const op::Reduce& op, Operands in);
 Fact infer(const op::Softmax& op, Operands in);
+Fact infer(const op::Normalize& op, Operands in);
 void prepare(const op::Reduce& op, Site site);
 void prepare(const op::Softmax& op, Site site);
+void prepare(const op::Normalize& op, Site site);
 
 // contract.cpp
 Fact infer(const op::Contract& op, Operands in);

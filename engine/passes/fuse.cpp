@@ -9,11 +9,9 @@
 namespace pulsify {
 namespace {
 
-bool is(const Node& node, Function function) { return node.as<op::Map>() && node.as<op::Map>()->function == function; }
-
 /// The other operand, if `value` is a function of some value and of about this number.
 std::optional<Value> besides(Value value, Function function, double number) {
-  if (!is(value.node(), function)) return {};
+  if (!value.node().is(function)) return {};
   for (int i = 1; i >= (function == Function::Div ? 1 : 0); i--)
     if (std::abs(scalarOf(value.operand(i)).value_or(NAN) - number) < 1e-6) return value.operand(1 - i);
   return {};
@@ -22,14 +20,14 @@ std::optional<Value> besides(Value value, Function function, double number) {
 /// x, if `value` is 1 + Erf(x / sqrt 2).
 std::optional<Value> underErf(Value value) {
   const std::optional<Value> erf = besides(value, Function::Add, 1);
-  if (!erf || !is(erf->node(), Function::Erf)) return {};
+  if (!erf || !erf->node().is(Function::Erf)) return {};
   const std::optional<Value> x = besides(erf->operand(0), Function::Div, std::numbers::sqrt2);
   return x ? x : besides(erf->operand(0), Function::Mul, 1 / std::numbers::sqrt2);
 }
 
 /// Gelu, if a * b is the product of its three factors in any order.
 std::optional<Value> asGelu(Value a, Value b) {
-  if (!is(a.node(), Function::Mul)) return {};
+  if (!a.node().is(Function::Mul)) return {};
   const std::array factors{a.operand(0), a.operand(1), b};
   for (int i = 0; i < 3; i++) {
     const std::optional<Value> x = underErf(factors[i]);
@@ -42,7 +40,7 @@ std::optional<Value> asGelu(Value a, Value b) {
 /// What `value` clamps, if it does so between 0 and `high`.
 std::optional<Value> clampedTo(Value value, double high) {
   const bool fits =
-      is(value.node(), Function::Clamp) && scalarOf(value.operand(1)) == 0 && scalarOf(value.operand(2)) == high;
+      value.node().is(Function::Clamp) && scalarOf(value.operand(1)) == 0 && scalarOf(value.operand(2)) == high;
   return fits ? std::optional(value.operand(0)) : std::nullopt;
 }
 
@@ -60,7 +58,7 @@ bool isRamp(Value gate, Value x) {
 }
 
 Value gated(const Rewriter& rewriter, Value x, Value gate) {
-  if (is(x.node(), Function::Tanh) && rewriter.isSole(x) && x.dims() == gate.dims())
+  if (x.node().is(Function::Tanh) && rewriter.isSole(x) && x.dims() == gate.dims())
     return map(Function::TanhGate, {x.operand(0), gate});
   return map(Function::Gate, {x, gate});
 }
@@ -72,33 +70,33 @@ std::optional<Value> recogniseActivation(const Rewriter& rewriter, const Node& n
     return {};
   for (const int i : {0, 1}) {
     const Value a = rewriter[node.inputs[i]], b = rewriter[node.inputs[1 - i]];
-    if (is(node, Function::Mul)) {
-      if (is(a.node(), Function::Sigmoid) && rewriter.isSole(a) && a.dims() == rewriter.source().dims(node.output))
+    if (node.is(Function::Mul)) {
+      if (a.node().is(Function::Sigmoid) && rewriter.isSole(a) && a.dims() == rewriter.source().dims(node.output))
         return gated(rewriter, b, a.operand(0));
-      if (is(a.node(), Function::Tanh) && is(a.operand(0).node(), Function::Softplus) && a.operand(0).operand(0) == b)
+      if (a.node().is(Function::Tanh) && a.operand(0).node().is(Function::Softplus) && a.operand(0).operand(0) == b)
         return map(Function::Mish, {b});
       if (isRamp(a, b)) return map(Function::HardSwish, {b});
       if (const auto gelu = asGelu(a, b)) return gelu;
     }
     const double bound = scalarOf(b).value_or(NAN);
-    if (is(node, Function::Div) && i == 0 && bound == 6 && is(a.node(), Function::Mul))
+    if (node.is(Function::Div) && i == 0 && bound == 6 && a.node().is(Function::Mul))
       for (const int j : {0, 1})
         if (isSixfoldRamp(a.operand(j), a.operand(1 - j))) return map(Function::HardSwish, {a.operand(1 - j)});
     // Such a power compresses magnitudes. It need not be exact at whole numbers, which is what makes Pow slow.
-    if (is(node, Function::Pow) && i == 0 && std::abs(bound) < 1 && bound != 0)
+    if (node.is(Function::Pow) && i == 0 && std::abs(bound) < 1 && bound != 0)
       return map(Function::Exp, {map(Function::Log, {a}) * b});
-    if (is(node, Function::Max) && !std::isnan(bound)) return clamp(a, bound, INFINITY);
-    if (is(node, Function::Min) && !std::isnan(bound)) return clamp(a, -INFINITY, bound);
+    if (node.is(Function::Max) && !std::isnan(bound)) return clamp(a, bound, INFINITY);
+    if (node.is(Function::Min) && !std::isnan(bound)) return clamp(a, -INFINITY, bound);
   }
   return {};
 }
 
 std::optional<Value> fuseMultiplyAdd(const Rewriter& rewriter, const Node& node) {
   const Fact& result = rewriter.source().fact(node.output);
-  if (!is(node, Function::Add) || result.type != Type::Float32) return {};
+  if (!node.is(Function::Add) || result.type != Type::Float32) return {};
   for (const int i : {0, 1}) {
     const Value term = rewriter[node.inputs[i]];
-    if (is(term.node(), Function::Mul) && rewriter.isSole(term) && term.fact() == result)
+    if (term.node().is(Function::Mul) && rewriter.isSole(term) && term.fact() == result)
       return map(Function::MulAdd, {term.operand(0), term.operand(1), rewriter[node.inputs[1 - i]]});
   }
   return {};

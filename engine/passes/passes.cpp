@@ -6,6 +6,7 @@
 #include "engine/passes/fuse.h"
 #include "engine/passes/hoist.h"
 #include "engine/passes/narrow.h"
+#include "engine/passes/normalization.h"
 
 namespace pulsify {
 namespace {
@@ -31,7 +32,7 @@ Graph simplify(Graph graph) {
 }
 
 Graph optimise(Graph graph) {
-  apply(graph, {absorbResidual, fuseMultiplyAdd});
+  apply(graph, {recogniseNormalization, absorbResidual, fuseMultiplyAdd});
   return graph;
 }
 

@@ -151,6 +151,11 @@ describe('broken models', () => {
       }),
       /too few outputs/,
     ],
+    [
+      'statistics of a scalar',
+      unary((g, y) => g.BatchNormalization(g.ReduceSum(y, { keepdims: 0 }), y, y, y, y, { training_mode: 1 })),
+      /scalar/,
+    ],
     ['a bad equation', unary((g, y) => g.Einsum(y, { equation: 'i->j' })), /no equation/],
     [
       'a function that calls itself',

@@ -88,6 +88,37 @@ TEST_CASE("activations that exporters spell out become one function") {
   CHECK(maps([](Value x) { return x * clamp(x * (1.0 / 6) + 0.5, 0, 1); }) == 1);
 }
 
+TEST_CASE("a layer with one input channel takes in its bias and activation") {
+  for (const int groups : {1, 3}) {
+    const Graph graph = optimised({2, groups, 9}, [&](Value x) {
+      return relu(convolve(x, weights(x, {15, 1, 1}), weights(x, {15}), {{1}}, groups));
+    });
+    CHECK(countOf<op::Map>(graph) == 0);
+  }
+}
+
+TEST_CASE("a layer normalisation becomes one node, however it is spelt and wherever its rows lie") {
+  const auto rms = [](Value x, const Ints& axes, double epsilon) {
+    return x / map(Function::Sqrt, {reduce(Reduction::Mean, x * x, axes) + epsilon});
+  };
+  for (const int width : {8, 9, 14, 267}) {
+    for (const auto& [axes, shape] :
+         {std::pair<Ints, Ints>{{2}, {width}}, {{1}, {11, 1}}, {{1, 2}, {11, 1}}, {{0, 2}, {3, 1, width}}}) {
+      INFO(text("{} of a width of {}", axes, width));
+      const Graph layer = optimised({3, 11, width}, [&](Value x) {
+        return concat({x, normalize(x, axes, 0.1) * weights(x, shape) + weights(x, shape)}, 2);
+      });
+      CHECK(countOf<op::Map>(layer) == 0);
+      CHECK(countOf<op::Map>(
+                optimised({3, 11, width}, [&](Value x) { return weights(x, shape) * rms(x, axes, 0.1); })) == 0);
+    }
+  }
+  const auto instance = [](Value x) { return normalize(x, {2}, 0.1) * weights(x, {11, 1}); };
+  CHECK(countOf<op::Normalize>(optimised({3, 11, 20}, instance)) == 0);
+  const auto offCentre = [&](Value x) { return rms(x - reduce(Reduction::Mean, x, {1}), {2}, 0.1) * weights(x, {20}); };
+  CHECK(countOf<op::Reduce>(optimised({3, 11, 20}, offCentre)) == 1);
+}
+
 TEST_CASE("a convolution computes only what a slice keeps") {
   const Graph graph = optimised({1, 4, 20}, [](Value x) {
     return slice(convolve(x, weights(x, {4, 1, 20}), {}, {{20, 1, 1, 19, 19}}, 4), 2, 19, 20);

@@ -24,6 +24,7 @@ Value scaledByChannel(const Operation& node, Value x) {
 Value batchNormalization(Operation& node) {
   // A vector has one channel, and with spatial = 0 each element of a sample has parameters of its own.
   const int rank = node[0].rank();
+  require(rank > 0, "it cannot normalise a scalar");
   const Value x = rank == 1                    ? unsqueeze(node[0], {1})
                   : node.flag("spatial", true) ? node[0]
                                                : flatten(node[0], 1, rank);

@@ -26,9 +26,8 @@ Item quantized(Value x, Value scale, Value zeroPoint, DataType type) {
 
 /// x - zeroPoint, for whole numbers.
 Value without(Value x, Value zeroPoint) {
-  const auto* sum = x.node().as<op::Map>();
-  const bool wasAdded = sum && sum->function == Function::Add && x.operand(1) == withRank(zeroPoint, x.rank()) &&
-                        x.operand(0).dims() == x.dims();
+  const bool wasAdded =
+      x.node().is(Function::Add) && x.operand(1) == withRank(zeroPoint, x.rank()) && x.operand(0).dims() == x.dims();
   return wasAdded ? x.operand(0) : x - zeroPoint;
 }
 
