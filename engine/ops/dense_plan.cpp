@@ -6,7 +6,10 @@ namespace pulsify {
 
 DensePlan::DensePlan(const Graph& graph, Packings* packings) {
   Planner planner(graph, 1, preferencesOf(graph), packings);
-  const auto dense = [&](Wire wire) { return planner.external(denseView(graph.fact(wire))); };
+  const auto dense = [&](Wire wire) {
+    bytesOf(graph.fact(wire).type, shapeOf(graph.dims(wire)));  // A view may be larger than a tensor can be.
+    return planner.external(denseView(graph.fact(wire)));
+  };
   for (const Wire input : graph.inputs) {
     planner.define(input, dense(input));
     inputBuffers_.push_back(planner.view(input).at.buffer);

@@ -6,6 +6,9 @@ import { Owner } from './handle.js';
 import { EngineSession, layoutOf, type Layout } from './session.js';
 import type * as api from './types.js';
 
+/** A call that is interrupted once would seem slow in a mean, so a profile is the median of several. */
+const PROFILE_ROUNDS = 5;
+
 /** The `PulsedModel` that `pulsify` and `stepwise` return. */
 export class EnginePulsedModel extends Owner<RawStream> implements api.PulsedModel {
   readonly inputs: readonly api.StreamInput[];
@@ -45,6 +48,13 @@ export class EnginePulsedModel extends Owner<RawStream> implements api.PulsedMod
     if (!isInteger(frames, 1) || !isInteger(repeats, 1)) {
       throw invalid(`profile takes positive counts of frames and of repeats, not ${shown([frames, repeats])}.`);
     }
-    return this.#engine.call(() => raw.profile(frames, repeats));
+    const count = Math.min(repeats, PROFILE_ROUNDS);
+    const rounds = Array.from({ length: count }, () =>
+      this.#engine.call(() => raw.profile(frames, Math.ceil(repeats / count))),
+    );
+    return rounds[0].map((entry, call) => {
+      const times = rounds.map((round) => round[call].microseconds).sort((a, b) => a - b);
+      return { ...entry, microseconds: times[count >> 1] };
+    });
   }
 }

@@ -186,7 +186,7 @@ export interface PulsedModel extends Handle {
   readonly stateBytes: number;
   /** Starts a stream. */
   createSession(): Session;
-  /** Times each kernel call in a push of `frames` frames, as the mean of `repeats` pushes. */
+  /** Times each kernel call in a push of `frames` frames, over about `repeats` pushes. */
   profile(frames: number, repeats: number): ProfileEntry[];
 }
 

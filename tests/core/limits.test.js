@@ -45,6 +45,7 @@ const GREEDY = {
   'a constant of 100 GB': around((g, x) => g.Add(x, g.ConstantOfShape([25_000, 1_000_000]))),
   'dims whose product wraps': around((g, x) => g.Expand(x, [2 ** 32, 2 ** 32])),
   'a dim past 32 bits': around((g, x) => g.Tile(x, [2 ** 32 + 1])),
+  'an output of 5 GB that is only a view': around((g, x) => g.Expand(x, [35_000, 35_000])),
   'a range of 10^12': around((g, x) => g.Add(x, g.Range(0, 1e12, 1))),
   'padding of 10^10': around((g, x) => g.Pad(x, [0, 1e10])),
   'a rank of 100': around((g, x) => g.Reshape(x, Array(100).fill(1))),
