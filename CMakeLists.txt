@@ -18,7 +18,7 @@ if(EMSCRIPTEN)
   add_compile_options(-msimd128 -fwasm-exceptions -fno-rtti -DNDEBUG -Wno-version-check)
   add_link_options(-fwasm-exceptions -fno-rtti -Wno-version-check -Wl,--stack-first -sSTACK_SIZE=1MB
                    -sINITIAL_HEAP=1MB -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=2GB -sABORTING_MALLOC=0)
-  set(for_size -Oz)
+  set(for_size -Oz -flto)
   # The kernels are vectorised by hand, and V8 unrolls small loops itself: more of either would only add size.
   set(for_speed -O2 -fno-unroll-loops -fno-vectorize -fno-slp-vectorize)
 else()
@@ -41,6 +41,7 @@ file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS engine/kernels/*.cpp)
 list(REMOVE_ITEM engine_sources ${kernel_sources})
 
 # Time is spent in the kernels. All the rest runs once, when a model is prepared, and is built to be small.
+# Optimising it as one takes 2% off the binary, and adds some seconds to each link.
 add_library(engine OBJECT ${engine_sources})
 target_compile_options(engine PUBLIC ${for_size})
 precompile_standard_library(engine)

@@ -39,10 +39,69 @@ Order stateOrder(const Fact& fact, Preference preference) {
   return preference.axis < 0 ? order : withInnermost(order, preference.axis);
 }
 
-/// State that decays in silence would stay subnormal, which is many times slower on many processors.
-void handOn(Planner& planner, const View& state, const View& next) {
-  if (state.type == Type::Float32 && !state.isEmpty()) emitMap(planner, Function::Flush, state, {next});
-  else planner.copy(state, next);
+/// A wire of the body that is a state's next value, or a part of that, and its place in the outer plan.
+struct Piece {
+  int state;
+  Wire wire;
+  View place;
+};
+
+/// Exporters stack the states of all layers into one tensor. Its pieces can go to their places without that copy.
+std::vector<Piece> piecesOf(const Graph& body, std::span<const View> states) {
+  const auto readers = body.readers();
+  std::vector<Piece> open, pieces;
+  for (int i = 0; i < sizeOf(states); i++) open.push_back({i, body.outputs[i], states[i]});
+  while (!open.empty()) {
+    const auto [state, wire, place] = open.back();
+    open.pop_back();
+    if (place.isEmpty()) continue;
+    const Node& node = body.producer(wire);
+    const bool isSole = readers[wire].size() == 1 && timeAxisOf(place.dims) < 0;
+    const auto* concat = node.as<op::Concat>();
+    const auto* transpose = node.as<op::Transpose>();
+    const auto reshaped = isSole && node.as<op::Reshape>() ? place.reshaped(body.dims(node.inputs[0])) : std::nullopt;
+    if (reshaped) {
+      open.push_back({state, node.inputs[0], *reshaped});
+    } else if (isSole && transpose) {
+      open.push_back({state, node.inputs[0], place.transposed(inverseOf(transpose->order))});
+    } else if (isSole && concat && !place.isContiguous(concat->axis)) {
+      for (int64_t start = 0; const Wire part : node.inputs) {
+        open.push_back({state, part, place.sliced(concat->axis, start, body.dims(part)[concat->axis])});
+        start += body.dims(part)[concat->axis].value();
+      }
+    } else {
+      pieces.push_back({state, wire, place});
+    }
+  }
+  return pieces;
+}
+
+/// The body, with its sequences and then the pieces as outputs.
+Graph withPieces(const op::Carry& op, std::span<const Piece> pieces) {
+  Graph graph = *op.body;
+  graph.outputs.erase(graph.outputs.begin(), graph.outputs.begin() + op.states);
+  for (const Piece& piece : pieces) graph.outputs.push_back(piece.wire);
+  return graph.pruned();
+}
+
+/// Overwrites the states, once the body has read them for the last time.
+void handOn(Planner& planner, std::span<const View> states, std::span<const View> places, std::span<const Wire> wires) {
+  std::vector<View> next;
+  for (size_t i = 0; i < wires.size(); i++) {
+    next.push_back(planner.view(wires[i]));
+    planner.setOrigin(planner.graph().producer(wires[i]).origin);
+    const auto holdsIt = [&](const View& state) { return state.at.buffer == next[i].at.buffer; };
+    if (places[i].sameElements(next[i]) || std::ranges::none_of(states, holdsIt)) continue;
+    const View aside = planner.scratch({next[i].type, next[i].dims}, places[i].order());
+    planner.copy(aside, std::exchange(next[i], aside));
+  }
+  for (size_t i = 0; i < next.size(); i++) {
+    planner.setOrigin(planner.graph().producer(wires[i]).origin);
+    // State that decays in silence would stay subnormal, which is many times slower on many processors.
+    const bool flushes = next[i].type == Type::Float32 && !places[i].sameElements(next[i]);
+    if (flushes) emitMap(planner, Function::Flush, places[i], {next[i]});
+    else planner.copy(places[i], next[i]);
+  }
 }
 
 }  // namespace
@@ -63,36 +122,39 @@ std::vector<Fact> infer(const op::Carry& op, Operands in) {
 
 void prepare(const op::Carry& op, Site site) {
   Planner& outer = site.planner;
-  const Graph& graph = *op.body;
   const Dim turns = site.operand(op.states).dims[0];
+  const std::vector<Preference> preferences = preferencesOf(*op.body);
+  std::vector<View> outerStates;
+  for (int i = 0; i < op.states; i++) {
+    const Wire input = op.body->inputs[i];
+    outerStates.push_back(
+        outer.carried(site.operand(i), stateOrder(op.body->fact(input), preferences[input]), !turns.isConstant()));
+    site.define(outerStates[i], i);
+  }
+  const std::vector<Piece> pieces = piecesOf(*op.body, outerStates);
+  const Graph graph = withPieces(op, pieces);
   BodyPlanner body(graph, turns.isConstant() ? outer.capacity() : 1, outer.packings());
 
+  std::vector<View> states, places;
   for (int i = 0; i < sizeOf(graph.inputs); i++) {
-    View view = site.operand(i);
-    if (i < op.states) {
-      const Fact& fact = graph.fact(graph.inputs[i]);
-      const Order order = stateOrder(fact, body.planner.preference(graph.inputs[i]));
-      view = outer.carried(view, order, !turns.isConstant());
-      site.define(view, i);
-      // The next state is put together aside, since the body may read any part of this one until it ends.
-      body.planner.expect(graph.outputs[i], body.planner.scratch(fact, order));
-    }
-    body.planner.define(graph.inputs[i], body.bind(view, i >= op.states && i < op.states + op.sequences));
+    const View view =
+        body.bind(i < op.states ? outerStates[i] : site.operand(i), i >= op.states && i < op.states + op.sequences);
+    body.planner.define(graph.inputs[i], view);
+    if (i < op.states) states.push_back(view);
   }
-  std::vector<View> states;
-  for (int i = 0; i < op.states; i++) states.push_back(body.planner.view(graph.inputs[i]));
-  for (int i = op.states; i < sizeOf(graph.outputs); i++)
-    body.planner.expect(graph.outputs[i],
-                        body.bind(outer.place(site.node.output + i, axesBetween(0, site.result(i).rank())), true));
+  const int sequences = sizeOf(graph.outputs) - sizeOf(pieces);
+  for (int i = 0; i < sequences; i++) {
+    const Order order = axesBetween(0, site.result(op.states + i).rank());
+    body.planner.expect(graph.outputs[i], body.bind(outer.place(site.node.output + op.states + i, order), true));
+  }
 
   planNodes(body.planner);
-  std::vector<View> next;
-  for (int i = 0; i < sizeOf(graph.outputs); i++) {
-    const View& view = body.planner.view(graph.outputs[i]);
-    const auto holdsIt = [&](const View& state) { return state.at.buffer == view.at.buffer; };
-    next.push_back(i < op.states && std::ranges::none_of(states, holdsIt) ? view : body.planner.deliver(i));
+  for (int i = 0; i < sequences; i++) body.planner.deliver(i);
+  for (const Piece& piece : pieces) {
+    places.emplace_back(piece.place).at = {states[piece.state].at.buffer,
+                                           piece.place.at.offset - outerStates[piece.state].at.offset};
   }
-  for (int i = 0; i < op.states; i++) handOn(body.planner, states[i], next[i]);
+  handOn(body.planner, states, places, std::span(graph.outputs).subspan(sequences));
   const auto plan = std::make_shared<Plan>(body.planner.finish());
   if (plan->mayFail()) outer.noteMayFail();
 

@@ -164,6 +164,18 @@ describe('stepwise', () => {
     await expectSteps(bytes, { a: 'next_a', b: 'next_b', c: 'next_c' });
   });
 
+  test.each([0, 1, 2])('states stacked on axis %i may shift, swap, stay or be new', async (axis) => {
+    const bytes = onnxModel((g) => {
+      const [x, stack] = [g.input('x', [1, 5]), g.input('stack', [3, 5].toSpliced(axis, 0, 5))];
+      const [history, first, second, same] = [0n, 1n, 2n, 3n].map((index) => g.Gather(stack, index, { axis }));
+      const shifted = g.Concat(g.Slice(history, [1], [3], [0]), x, { axis: 0 });
+      const turned = g.Transpose(g.Tanh(dense(g, g.Transpose(g.Add(first, shifted)), 3, 3)));
+      const parts = [shifted, second, turned, same, first].map((part) => g.Unsqueeze(part, [axis]));
+      return { y: g.Identity(stack), next: g.Concat(...parts, { axis }) };
+    });
+    await expectSteps(bytes, { stack: 'next' });
+  });
+
   test('names a state whose output has another shape', async () => {
     const model = await loadModel(lstmStep(['h', 'c'], ['hn', 'cn']));
     expect(() => model.stepwise({ state: { h: 'y', c: 'cn' } })).toThrow(failure(/'h'/));
