@@ -1,4 +1,4 @@
-// Runs the suites in bench/suites. A suite exports a `title`, and `rows({ cases, models })`, which yields
+// Runs the suites in bench/suites. A suite exports a `title`, and `rows({ cases, models, weights })`, which yields
 //
 //   { name, unit, ours, peer?, peerName?, higherIsBetter?, note? }   or   { name, error }
 //
@@ -8,7 +8,7 @@ import { cpus } from 'node:os';
 import { basename } from 'node:path';
 import { Argument, program } from 'commander';
 import { ort } from '../tests/support/reference.js';
-import { loadCases } from './cases.js';
+import { loadCases, weightsIn } from './cases.js';
 import { drawChart, formatRow } from './report.js';
 
 const FIRST = ['step', 'whole', 'live', 'windows'];
@@ -38,6 +38,7 @@ function print(row) {
 const machine = `${cpus()[0].model.trim()}, Node ${process.versions.node}, onnxruntime-web ${ort.env.versions.web}`;
 console.log(machine);
 const cases = await loadCases(models, only, (name, error) => print({ name, error: error.message }));
+const weights = weightsIn(models);
 const results = [];
 for (const name of program.args.length > 0 ? program.args : names) {
   const suite = await import(new URL(`${name}.js`, folder));
@@ -45,7 +46,7 @@ for (const name of program.args.length > 0 ? program.args : names) {
   console.log(`\n${name}: ${suite.title}`);
   const rows = [];
   try {
-    for await (const row of suite.rows({ cases, models })) rows.push(print(row));
+    for await (const row of suite.rows({ cases, models, weights })) rows.push(print(row));
   } catch (error) {
     rows.push(print({ name, error: error.stack ?? String(error) }));
   }

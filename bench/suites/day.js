@@ -42,6 +42,6 @@ async function* playDay(name, models) {
   yield { name: `${name}, frames too many or too few`, unit: '', ours: total - expected, note: `of ${expected}` };
 }
 
-export async function* rows({ models = process.env.PULSIFY_MODELS }) {
+export async function* rows({ weights: models }) {
   for (const name of models ? ['denoise', 'silero-vad', 'gtcrn'] : ['denoise']) yield* playDay(name, models);
 }

@@ -6,7 +6,7 @@ import { tensor } from '../../tests/support/tensors.js';
 
 export const title = 'SI-SDR of the enhancers, on 6 s of speech at 16 kHz under pink noise at 0 dB';
 
-export async function* rows({ models = process.env.PULSIFY_MODELS }) {
+export async function* rows({ weights: models }) {
   const clip = [recording(models, 1), SYNTHETIC].find((path) => existsSync(path));
   const clean = (await readMono(clip)).slice(0, 96000);
   for (const name of models ? ['denoise', 'gtcrn', 'dtln', 'deepfilternet3'] : ['denoise']) {

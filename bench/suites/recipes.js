@@ -24,7 +24,7 @@ async function measure(name, models) {
   return { name, unit: 'us', ours, note };
 }
 
-export async function* rows({ models = process.env.PULSIFY_MODELS }) {
+export async function* rows({ weights: models }) {
   for (const name of recipeNames) {
     if (models === undefined && recipes[name].files.length > 0) continue;
     yield await measure(name, models).catch((error) => ({ name, error: error.message }));

@@ -46,7 +46,7 @@ function serveCalls(createCall) {
   };
 }
 
-export async function* rows({ models }) {
+export async function* rows({ weights: models }) {
   if (!models) return;
   const { ours, peer } = await race(serveCalls(await ourCall(models)), serveCalls(await peerCall(models)), CALLS);
   const played = packets.length * 20000;
