@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/base/limits.h"
 #include "engine/compose/arithmetic.h"
 #include "engine/compose/shape.h"
 
@@ -116,7 +117,12 @@ Value reduceTaps(Reduction reduction, Value windows, int spatial) {
 int64_t Sweep::span() const {
   check(std::min({size, stride, dilation}) > 0, Code::InvalidModel,
         "a kernel has size {}, stride {} and dilation {}, and each must be positive", size, stride, dilation);
-  return checkedAdd(checkedMultiply(size - 1, dilation), 1);
+  const int64_t covered = checkedAdd(checkedMultiply(size - 1, dilation), 1);
+  for (const Dim& extent : {Dim(covered), before, after})
+    check(extent.at(1) >= -limits::kBytes && extent.at(1) <= limits::kBytes, Code::Limit,
+          "a kernel spans {} elements and pads by {} and {}, which is more than a tensor can have", covered, before,
+          after);
+  return covered;
 }
 
 void Sweep::padSame(const Dim& length, bool lower) {

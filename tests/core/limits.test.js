@@ -48,6 +48,9 @@ const GREEDY = {
   'an output of 5 GB that is only a view': around((g, x) => g.Expand(x, [35_000, 35_000])),
   'a range of 10^12': around((g, x) => g.Add(x, g.Range(0, 1e12, 1))),
   'padding of 10^10': around((g, x) => g.Pad(x, [0, 1e10])),
+  'a transposed convolution that crops by -2^63': around((g, x) =>
+    g.ConvTranspose(g.Reshape(x, [1, 1, 1]), g.weights([1, 1, 3]), { strides: [2], pads: [0, -(2 ** 63)] }),
+  ),
   'a rank of 100': around((g, x) => g.Reshape(x, Array(100).fill(1))),
   'an endless Loop': around((g, x) => {
     const body = g.subgraph((g) => {

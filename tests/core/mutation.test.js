@@ -1,6 +1,7 @@
 // Damages models at random. Each must work or fail with the user's kind of error, and harm no other model.
 // MUTATIONS sets how many are tried of each, for a longer search.
 import { loadModel, PulsifyError } from 'pulsify';
+import { damageBytes } from '../support/damage.js';
 import { attention, bandMask, batchNorm, conv, convTranspose, recurrentSequence } from '../support/layers.js';
 import { onnx, onnxModel } from '../support/onnx.js';
 import { createRandom } from '../support/random.js';
@@ -42,16 +43,6 @@ const ONNX = {
     return g.Loop(2n, null, x, { body });
   }),
 };
-
-function damageBytes(original, random) {
-  const bytes = Uint8Array.from(original);
-  if (random.chance(0.1)) return bytes.subarray(0, random.integer(0, bytes.length - 1));
-  for (let count = random.integer(1, 3); count > 0; count--) {
-    const at = random.integer(0, bytes.length - 1);
-    bytes[at] = random.pick([0, 1, 127, 255, bytes[at] + 1, bytes[at] - 1, random.integer(0, 255)]);
-  }
-  return bytes;
-}
 
 /** Every [object, key] in a tree. */
 const fieldsOf = (tree) =>

@@ -16,7 +16,11 @@ export const openOrt = (bytes, options) =>
 export async function withReference(bytes, use) {
   const session = await openOrt(bytes, { graphOptimizationLevel: 'disabled' });
   const run = async (inputs) =>
-    mapValues(await session.run(toOrt(inputs), { logSeverityLevel: 4 }), ({ type, dims, data }) => ({ type, dims: [...dims], data }));
+    mapValues(await session.run(toOrt(inputs), { logSeverityLevel: 4 }), ({ type, dims, data }) => ({
+      type,
+      dims: [...dims],
+      data,
+    }));
   try {
     return await use(run);
   } finally {
