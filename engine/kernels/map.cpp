@@ -10,12 +10,14 @@
 namespace pulsify::kernels {
 namespace {
 
-/// Reads one operand of a plane, four elements at a time. Integers are widened to Words.
+using Longs = Vector<int64_t>;
+
+/// Reads one operand of a plane, four elements at a time. Narrow integers are widened to Words.
 template <class T>
 class Reader {
  public:
   /// An operand that is constant along a row is read from `repeated` with a step of 0, so one loop serves every case.
-  Reader(const Plane& plane, int operand, Floats& repeated)
+  Reader(const Plane& plane, int operand, Longs& repeated)
       : row_(plane.start(operand)),
         rowStride_(plane.outer.strides[operand]),
         step_(plane.inner.strides[operand] * kLanes),
@@ -26,10 +28,10 @@ class Reader {
     row_ += rowStride_;
   }
 
-  auto next() {
+  PULSIFY_INLINE auto next() {
     const auto elements = load<Vector<T>>(at_);
     at_ += step_;
-    if constexpr (std::is_same_v<T, float>) return elements;
+    if constexpr (sizeof(T) >= sizeof(float)) return elements;
     else return __builtin_convertvector(elements, Words);
   }
 
@@ -46,7 +48,7 @@ class Reader {
 
 template <auto Formula, class Result, class... Operand>
 void mapPlane(const Plane& plane) {
-  std::array<Floats, sizeof...(Operand)> repeated;
+  std::array<Longs, sizeof...(Operand)> repeated;
   const auto run = [&](Reader<Operand>... readers) {
     std::byte* row = plane.start(0);
     const int32_t rowStride = plane.outer.strides[0];
@@ -77,8 +79,15 @@ constexpr Kernel kTernary = kMap<Formula, float, float, float, float>;
 
 /// A Bool is a byte that is 0 or 1, and a comparison gives 0 or -1.
 using Bool = uint8_t;
-template <auto Comparison>
-constexpr Kernel kComparison = kMap<[](Floats a, Floats b) { return -Comparison(a, b); }, Bool, float, float>;
+template <auto Comparison, class T>
+constexpr Kernel kComparison = kMap<[](Vector<T> a, Vector<T> b) { return -Comparison(a, b); }, Bool, T, T>;
+
+/// Those of Int64 make the masks that compare each position with a length.
+template <class T>
+Kernel comparison(Function function) {
+  if (function == Function::Equal) return kComparison<std::equal_to{}, T>;
+  return function == Function::Less ? kComparison<std::less{}, T> : kComparison<std::less_equal{}, T>;
+}
 
 Floats gate(Floats a, Floats b) { return a * sigmoid(b); }
 Floats tanhGate(Floats a, Floats b) { return tanh(a) * sigmoid(b); }
@@ -142,9 +151,6 @@ Kernel floatMap(Function function) {
     case Elu: return kBinary<elu>;
     case Gate: return kBinary<gate>;
     case TanhGate: return kBinary<tanhGate>;
-    case Equal: return kComparison<std::equal_to{}>;
-    case Less: return kComparison<std::less{}>;
-    case LessEqual: return kComparison<std::less_equal{}>;
     case MulAdd: return kTernary<madd>;
     case Clamp: return kTernary<clamp>;
     case Where: return kMap<where, float, Bool, float, float>;
@@ -187,6 +193,8 @@ Kernel castToFloat(Type operand) {
 
 Kernel vectorMap(const Mapping& mapping) {
   const auto [function, operands, result] = mapping;
+  if (isComparison(function) && operands == Type::Float32) return comparison<float>(function);
+  if (isComparison(function) && operands == Type::Int64) return comparison<int64_t>(function);
   if (operands == Type::Float32) return function == Function::Cast ? castFromFloat(result) : floatMap(function);
   if (function == Function::Cast) return result == Type::Float32 ? castToFloat(operands) : nullptr;
   return operands == Type::Bool ? boolMap(function) : nullptr;
