@@ -22,7 +22,8 @@ if(EMSCRIPTEN)
   # The kernels are vectorised by hand, and V8 unrolls small loops itself: more of either would only add size.
   set(for_speed -O2 -fno-unroll-loops -fno-vectorize -fno-slp-vectorize)
 else()
-  add_compile_options(-gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_compile_options(-gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
+                      -Wno-psabi)
   add_link_options(-fsanitize=address,undefined -fuse-ld=lld)
   # Instrumented code takes long to optimise, which pays only where it runs long.
   set(for_size -O0)

@@ -1,7 +1,7 @@
 import type { Model, PulsedModel, Tensor } from '../core/types.js';
 import { frameSize } from '../streams/transformer.js';
 import { openModel } from '../node/open-model.js';
-import type { ModelStreamOptions } from '../node/processor.js';
+import type { OpenStreamOptions } from '../streams/open.js';
 import type { ModelFlags } from './flags.js';
 import { withProgress } from './terminal.js';
 
@@ -9,7 +9,7 @@ import { withProgress } from './terminal.js';
 export interface Subject {
   model: Model;
   sampleRate: number | undefined;
-  options: ModelStreamOptions;
+  options: OpenStreamOptions;
 }
 
 async function readValues(

@@ -1,7 +1,8 @@
 import { invalid } from '../core/arguments.js';
 import { PulsifyError } from '../core/errors.js';
-import type { Model, PulsedModel, PulsifyOptions, StepwiseOptions, StreamOutput } from '../core/types.js';
+import type { Model, PulsedModel, StreamOutput } from '../core/types.js';
 import { adaptAudio } from '../pipeline/index.js';
+import type { OpenStreamOptions } from '../streams/open.js';
 import type { PcmEncoding } from '../streams/pcm.js';
 import { openAudio, type AudioReader, type AudioSource, type RawFormat } from './audio/read.js';
 import { writeRaw, writeWav } from './audio/write.js';
@@ -17,13 +18,8 @@ import {
 import { writeCsv, writeJsonLines, writeNpy } from './results/table.js';
 import type { Sink } from './sink.js';
 
-/** How a model becomes a stream. It is pulsified, unless it has `state` or streams only step by step. */
-export interface ModelStreamOptions extends PulsifyOptions, StepwiseOptions {
-  stepwise?: boolean;
-}
-
 /** How recordings go through a model. */
-export interface ProcessOptions extends ModelStreamOptions {
+export interface ProcessOptions extends OpenStreamOptions {
   /** The rate of the audio that the model takes, if it does not know. Recordings at other rates are resampled. */
   sampleRate?: number;
   /** Reads the inputs as headerless samples. */
