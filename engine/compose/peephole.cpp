@@ -96,6 +96,7 @@ Simpler simplify(const op::Map& op, const Values& operands, const Fact& result) 
     case Function::Where: return is(0, 1) ? unchanged(1) : is(0, 0) ? unchanged(2) : std::nullopt;
     case Function::Pow:
       if (is(1, 2)) return x.builder->add(op::Map{Function::Mul}, {x, x});
+      if (is(1, 3)) return x.builder->add(op::Map{Function::Mul}, {x.builder->add(op::Map{Function::Mul}, {x, x}), x});
       if (is(1, 0.5) && isFloat(x.type())) return add(op::Map{Function::Sqrt}, x);
       return is(1, 1) ? unchanged(0) : std::nullopt;
     default: return {};

@@ -153,22 +153,27 @@ Value gatherNd(Value x, Value indices, int64_t batchAxes) {
                    Dims(offsets.dims().begin() + batchAxes, offsets.dims().end()));
 }
 
+[[gnu::always_inline]] static bool isLess(double a, double b) { return !(a >= b) && !std::isnan(a); }
+
 bool isLess(const Tensor& x, int a, int b) {
   if (x.type() == Type::Uint64) return x.as<uint64_t>()[a] < x.as<uint64_t>()[b];
   if (!isFloat(x.type())) return x.integer(a) < x.integer(b);
-  const double left = x.real(a), right = x.real(b);
-  return left < right || (std::isnan(right) && !std::isnan(left));
+  return isLess(x.real(a), x.real(b));
 }
 
 Axes firstInOrder(int size, int count, const std::function<bool(int, int)>& precedes) {
-  const auto follows = [&](int a, int b) { return a < b ? precedes(b, a) : !precedes(a, b) && a != b; };
-  Axes heap = axesBetween(0, size), order;
-  std::make_heap(heap.begin(), heap.end(), follows);
-  for (; sizeOf(order) < count; heap.pop_back()) {
-    std::pop_heap(heap.begin(), heap.end(), follows);
-    order.push_back(heap.back());
+  const auto isBefore = [&](int a, int b) { return a > b ? precedes(a, b) : a != b && !precedes(b, a); };
+  // A heap of the first so far, with the last of them on top. Most elements then cost one comparison.
+  Axes kept = axesBetween(0, count);
+  std::make_heap(kept.begin(), kept.end(), isBefore);
+  for (int next = count; next < size && count > 0; next++) {
+    if (!precedes(next, kept[0])) continue;
+    std::pop_heap(kept.begin(), kept.end(), isBefore);
+    kept.back() = next;
+    std::push_heap(kept.begin(), kept.end(), isBefore);
   }
-  return order;
+  std::sort_heap(kept.begin(), kept.end(), isBefore);
+  return kept;
 }
 
 Value topIndices(Value x, int64_t axis, int64_t count, bool largest) {
@@ -179,8 +184,10 @@ Value topIndices(Value x, int64_t axis, int64_t count, bool largest) {
   dims.back() = count;
   const auto sort = [=](std::span<const Tensor> in, std::span<const Tensor> out) {
     for (int to = 0, row = 0; to < out[0].size(); row += size) {
-      const Axes order = firstInOrder(size, count, [&](int a, int b) {
-        return largest ? isLess(in[0], row + b, row + a) : isLess(in[0], row + a, row + b);
+      const float* floats = in[0].type() == Type::Float32 ? &in[0].as<float>()[row] : nullptr;
+      const Axes order = firstInOrder(size, count, [&in, floats, row, largest](int a, int b) {
+        if (largest) std::swap(a, b);
+        return floats ? isLess(floats[a], floats[b]) : isLess(in[0], row + a, row + b);
       });
       for (const int index : order) out[0].setInteger(to++, index);
     }

@@ -89,6 +89,18 @@ Kernel comparison(Function function) {
   return function == Function::Less ? kComparison<std::less{}, T> : kComparison<std::less_equal{}, T>;
 }
 
+/// Integers go as unsigned ones, which wrap, and are divided by the scalar path.
+template <class T>
+Kernel arithmetic(Function function) {
+  if (function == Function::Add) return kMap<std::plus{}, T, T, T>;
+  if (function == Function::Sub) return kMap<std::minus{}, T, T, T>;
+  if (function == Function::Mul) return kMap<std::multiplies{}, T, T, T>;
+  if constexpr (std::is_floating_point_v<T>) {
+    if (function == Function::Div) return kMap<std::divides{}, T, T, T>;
+  }
+  return nullptr;
+}
+
 Floats gate(Floats a, Floats b) { return a * sigmoid(b); }
 Floats tanhGate(Floats a, Floats b) { return tanh(a) * sigmoid(b); }
 Floats hardSwish(Floats x) {
@@ -140,10 +152,6 @@ Kernel floatMap(Function function) {
     case Flush: return kUnary<flush>;
     case Mish: return kUnary<mish>;
     case HardSwish: return kUnary<hardSwish>;
-    case Add: return kMap<std::plus{}, float, float, float>;
-    case Sub: return kMap<std::minus{}, float, float, float>;
-    case Mul: return kMap<std::multiplies{}, float, float, float>;
-    case Div: return kMap<std::divides{}, float, float, float>;
     case Pow: return kBinary<pow>;
     case Min: return kBinary<min>;
     case Max: return kBinary<max>;
@@ -154,7 +162,7 @@ Kernel floatMap(Function function) {
     case MulAdd: return kTernary<madd>;
     case Clamp: return kTernary<clamp>;
     case Where: return kMap<where, float, Bool, float, float>;
-    default: return nullptr;
+    default: return arithmetic<float>(function);
   }
 }
 
@@ -174,6 +182,7 @@ Kernel castFromFloat(Type result) {
     case Type::Uint8: return kMap<truncate, uint8_t, float>;
     case Type::Float16: return kMap<toHalves, uint16_t, float>;
     case Type::Int32: return kMap<truncate, int32_t, float>;
+    case Type::Float64: return kMap<std::identity{}, double, float>;
     default: return nullptr;
   }
 }
@@ -185,6 +194,8 @@ Kernel castToFloat(Type operand) {
     case Type::Int8: return kMap<toFloats, float, int8_t>;
     case Type::Float16: return kMap<fromHalves, float, uint16_t>;
     case Type::Int32: return kMap<toFloats, float, int32_t>;
+    case Type::Int64: return kMap<std::identity{}, float, int64_t>;
+    case Type::Float64: return kMap<std::identity{}, float, double>;
     default: return nullptr;
   }
 }
@@ -197,6 +208,8 @@ Kernel vectorMap(const Mapping& mapping) {
   if (isComparison(function) && operands == Type::Int64) return comparison<int64_t>(function);
   if (operands == Type::Float32) return function == Function::Cast ? castFromFloat(result) : floatMap(function);
   if (function == Function::Cast) return result == Type::Float32 ? castToFloat(operands) : nullptr;
+  if (operands == Type::Float64) return arithmetic<double>(function);
+  if (operands == Type::Int64) return arithmetic<uint64_t>(function);
   return operands == Type::Bool ? boolMap(function) : nullptr;
 }
 

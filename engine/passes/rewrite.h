@@ -15,8 +15,6 @@ class Rewriter {
   /// The new value of an old wire that the rewrite has passed.
   Value operator[](Wire wire) const { return values_[wire]; }
   Values operandsOf(const Node& node) const;
-  /// The old nodes that read an old wire; a null stands for an output.
-  const std::vector<const Node*>& readersOf(Wire wire) const { return readers_[wire]; }
   /// Whether a new value has one reader, so that changing how it is made repeats no work.
   bool isSole(Value value) const { return value.wire >= sizeOf(uses_) || uses_[value.wire] <= 1; }
 

@@ -37,6 +37,14 @@ const toFloat = (g, x) => g.Cast(x, { to: dataType('float32') });
 
 /** Each has the dims of one input, what to make of it, and perhaps an opset. */
 const CASES = {
+  'a cube': [[3, 7], (g, x) => g.Pow(x, 3)],
+  'TopK among ties, which go by their index': [
+    [5, 90],
+    (g, x) =>
+      [1, 7, 90].flatMap((count) =>
+        [0, 1].map((largest) => g.Cast(g.TopK(g.Round(g.Mul(x, 9)), [count], { largest, outputs: 2 })[1], { to: 1 })),
+      ),
+  ],
   'a bidirectional GRU with ragged lengths': recurrent('GRU', 3, { ...both, linear_before_reset: 1 }, ragged),
   'a GRU that resets first, backwards, clipped': recurrent('GRU', 3, { direction: 'reverse', clip: 0.4 }),
   'a bidirectional LSTM with ragged lengths': recurrent('LSTM', 4, both, ragged),

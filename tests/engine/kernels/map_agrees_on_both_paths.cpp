@@ -32,13 +32,13 @@ TEST_CASE("each vector map agrees with the scalar one, at every tail and broadca
   std::vector<Mapping> mappings;
   for (int i = 1; i <= static_cast<int>(Where); i++) {
     const auto function = static_cast<Function>(i);
-    for (const Type type : {Float32, Bool, Int64})
+    for (const Type type : {Float32, Float64, Bool, Int64})
       mappings.push_back({function, type, isComparison(function) ? Bool : type});
   }
-  for (const Type type : {Bool, Int8, Uint8, Int32, Float16})
+  for (const Type type : {Bool, Int8, Uint8, Int32, Int64, Float16, Float64})
     mappings.insert(mappings.end(), {{Cast, type, Float32}, {Cast, Float32, type}});
   std::erase_if(mappings, [](const Mapping& mapping) { return !vectorMap(mapping); });
-  CHECK(mappings.size() >= 47);
+  CHECK(mappings.size() >= 57);
   for (const Mapping& mapping : mappings) {
     for (const int columns : {1, 2, 3, 4, 5, 8, 12, 15, 16, 20, 33}) {
       for (int broadcast = 0; broadcast < 1 << arityOf(mapping.function); broadcast++) {
