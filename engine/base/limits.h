@@ -19,7 +19,7 @@ inline constexpr int kParts = 4096;
 inline constexpr int kNesting = 32;
 /// Turns of the loops that are unrolled in one lowering.
 inline constexpr int kUnrolledTurns = 10'000;
-/// The nodes of those turns, and the bytes of their states.
+/// The nodes of those turns, or of a split into a sequence, and the bytes of the turns' states.
 inline constexpr int kUnrolledNodes = 100'000;
 inline constexpr int64_t kUnrolledBytes = int64_t{1} << 28;
 /// Turns of a loop that is not unrolled, and whose body decides when it ends.

@@ -51,6 +51,9 @@ const GREEDY = {
   'a transposed convolution that crops by -2^63': around((g, x) =>
     g.ConvTranspose(g.Reshape(x, [1, 1, 1]), g.weights([1, 1, 3]), { strides: [2], pads: [0, -(2 ** 63)] }),
   ),
+  'a sequence of a million parts': around((g, x) =>
+    g.ConcatFromSequence(g.SplitToSequence(g.Expand(x, [1e6])), { axis: 0 }),
+  ),
   'a rank of 100': around((g, x) => g.Reshape(x, Array(100).fill(1))),
   'an endless Loop': around((g, x) => {
     const body = g.subgraph((g) => {

@@ -49,13 +49,12 @@ Value splitToSequence(Operation& node) {
   const Value x = node[0];
   const int64_t axis = node.integer("axis", 0);
   Dims sizes = node.has(1) ? elementsOf(node[1]) : Dims{1};
-  if (!node.has(1) || node[1].rank() == 0) {
-    const Dim size = sizes[0];
-    check(size.value() > 0, Code::InvalidInput, "it cannot split into parts of {}", size);
-    const int64_t count = ceilDiv(x.extent(axis), size.value());
-    check(count <= limits::kNodes, Code::Limit, "it splits into more than {} parts", limits::kNodes);
-    sizes.assign(count, size);
-  }
+  const bool isEven = !node.has(1) || node[1].rank() == 0;
+  if (isEven) check(sizes[0].value() > 0, Code::InvalidInput, "it cannot split into parts of {}", sizes[0]);
+  const int64_t count = isEven ? ceilDiv(x.extent(axis), sizes[0].value()) : sizeOf(sizes);
+  check(count <= limits::kUnrolledNodes, Code::Limit, "it splits into {} parts, and the limit is {}", count,
+        limits::kUnrolledNodes);
+  if (isEven) sizes = Dims(count, sizes[0]);
   Values parts;
   Dim start;
   for (const Dim& size : sizes) {
