@@ -44,7 +44,7 @@ export class Scope {
     const value = { wire, dims, length };
     this.needs(length, 1);
     const growth = (at) => length(this.frames + at + PERIOD) - length(this.frames + at);
-    this.require(this.fixed || range(PERIOD).every((at) => growth(at) === growth(0)));
+    this.require(this.fixed || range(2 * PERIOD).every((at) => growth(at) === growth(0)));
     this.require(
       dims.length <= 5 &&
         frameSize(value) <= 700 &&
