@@ -26,26 +26,18 @@ const JOBS = {
       await session.run(Object.fromEntries(tensors));
     }),
 
-  /** The engine's memory grows in steps, so the sessions that fit between two steps tell what each takes. */
+  /** The first sessions fill the holes that planning left in the engine's heap, and are not counted. */
   async sessionBytes(c) {
     await (await import('pulsify')).loadEngine();
+    const { bindings } = (await import('../dist/core/engine.js')).runningEngine();
     const { hopsOf, openStream } = await import('./races.js');
     const [pulsed, [chunk], sessions] = [openStream(c), hopsOf(c), []];
-    const fill = () => {
-      liveBytes();
-      const outside = () => process.memoryUsage().external - process.memoryUsage().arrayBuffers;
-      const size = outside();
-      while (outside() < size + 2 ** 16) {
-        sessions.push(pulsed.createSession());
-        sessions.at(-1).push(chunk);
-      }
-      liveBytes();
-      return { bytes: size + process.memoryUsage().heapUsed, count: sessions.length };
-    };
-    const [, first] = [fill(), fill()];
-    let last = fill();
-    while (last.count < first.count + 1000) last = fill();
-    return { bytes: (last.bytes - first.bytes) / (last.count - first.count), stateBytes: pulsed.stateBytes };
+    const add = () => sessions.at(sessions.push(pulsed.createSession()) - 1).push(chunk);
+    const used = () => (liveBytes(), bindings.heapEnd() + process.memoryUsage().heapUsed);
+    for (const end = bindings.heapEnd(); bindings.heapEnd() < end + 2 ** 22;) add();
+    const [before, count] = [used(), Math.min(1000, Math.floor(1e9 / pulsed.stateBytes))];
+    for (let made = 0; made < count; made++) add();
+    return { bytes: (used() - before) / count, stateBytes: pulsed.stateBytes };
   },
 };
 

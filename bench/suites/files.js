@@ -4,15 +4,17 @@ import { inFolder, RATE, timeRun, writeRecording } from '../command.js';
 import { speechLike } from '../signals.js';
 import { microseconds } from '../timing.js';
 
-export const title = 'The command on files, with the built-in denoiser, start-up included';
+export const title = 'The command on files, start-up included (gtcrn needs --models)';
 export const optional = true;
 
-const HOUR = 3600;
+/** The seconds of audio that keep each recipe busy for about as long. */
+const LONG = { denoise: 7200, gtcrn: 2400 };
+const MANY = 60;
 
 /** The seconds that the engine alone takes for a second of audio, with no file, copy or process. */
-async function engineTime() {
+async function engineTime(recipe, models) {
   const samples = speechLike(2 * RATE);
-  const session = (await loadRecipe('denoise')).pulsify({ pulse: samples.length }).createSession();
+  const session = (await loadRecipe(recipe, { models })).pulsify({ pulse: samples.length }).createSession();
   const into = new Float32Array(2 * samples.length);
   const time = await microseconds(() => {
     session.write(samples);
@@ -26,22 +28,25 @@ async function writeCorpus(at, folder, count, seconds) {
   return at(folder);
 }
 
-export const rows = () =>
+export const rows = ({ weights }) =>
   inFolder(async function* (at) {
-    const run = (input, jobs) => timeRun('denoise', input, '-o', at('out/'), '--jobs', String(jobs));
-    const engine = await engineTime();
+    const flags = ['-o', at('out/'), ...(weights ? ['--models', weights] : [])];
+    const run = async (recipe, input, jobs) => (await timeRun(recipe, input, ...flags, '--jobs', `${jobs}`)).seconds;
 
-    const long = await run(await writeCorpus(at, 'long', 1, 2 * HOUR), 1);
-    const share = (100 * 2 * HOUR * engine) / long.seconds;
-    yield { name: 'a two-hour WAV, share of the engine’s own throughput', unit: '%', ours: share };
+    for (const recipe of weights ? ['denoise', 'gtcrn'] : ['denoise']) {
+      const [seconds, engine] = [LONG[recipe], await engineTime(recipe, weights)];
+      const long = await run(recipe, await writeCorpus(at, 'long', 1, seconds), 1);
+      const name = `${recipe}, a WAV of ${seconds / 60} minutes`;
+      yield { name, unit: '%', ours: (100 * seconds * engine) / long, note: 'of the engine’s own throughput' };
 
-    const many = await writeCorpus(at, 'many', 60, 300);
-    const [one, two] = [await run(many, 1), await run(many, 2)];
-    const note = `${availableParallelism()} cores here`;
-    yield { name: '60 five-minute files, two jobs against one', unit: 'x', ours: one.seconds / two.seconds, note };
+      const each = (2.5 * seconds) / MANY;
+      const many = await writeCorpus(at, 'many', MANY, each);
+      const ours = (await run(recipe, many, 1)) / (await run(recipe, many, 2));
+      const note = `two jobs against one, on ${availableParallelism()} cores`;
+      yield { name: `${recipe}, ${MANY} files of ${each} s`, unit: 'x', ours, note };
+    }
 
-    const short = await run(await writeCorpus(at, 'short', 10000, 1), 2);
-    yield { name: '10,000 one-second files, two jobs', unit: 's', ours: short.seconds };
-    const single = await run(at('short/0.wav'), 1);
-    yield { name: 'one such file: start-up and loading the model', unit: 's', ours: single.seconds };
+    const short = await writeCorpus(at, 'short', 10000, 1);
+    yield { name: 'denoise, 10,000 one-second files, two jobs', unit: 's', ours: await run('denoise', short, 2) };
+    yield { name: 'one such file: start-up and loading', unit: 's', ours: await run('denoise', at('short/0.wav'), 1) };
   });
