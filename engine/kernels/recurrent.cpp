@@ -131,7 +131,8 @@ PULSIFY_INLINE void runStep(std::span<const Step> directions, int32_t batch, int
 void keepState(const Step& next, std::byte* state, int32_t stateStride, int32_t batch) {
   for (int32_t row = 0; row < batch; row++, state += stateStride) {
     for (int32_t block = 0; block * kLanes < next.hidden; block++) {
-      storeFirst(state + block * kVectorBytes, load(Site{next, row, block}.at(2)), next.hidden - block * kLanes);
+      const Site site{next, row, block};
+      storeFirst(state + block * kVectorBytes, load(site.at(2)), site.lanes());
     }
   }
 }

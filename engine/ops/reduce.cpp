@@ -7,9 +7,15 @@
 namespace pulsify::rules {
 namespace {
 
-void emitReduce(Planner& planner, Reduction reduction, const Axes& axes, const View& result, const View& operand) {
+/// The axes that are kept and those that are reduced, each in the order in which they lie.
+std::pair<Axes, Axes> keptAndReduced(const View& operand, const Axes& axes) {
   Axes kept, reduced;
   for (const int axis : operand.order()) (contains(axes, axis) ? reduced : kept).push_back(axis);
+  return {std::move(kept), std::move(reduced)};
+}
+
+void emitReduce(Planner& planner, Reduction reduction, const Axes& axes, const View& result, const View& operand) {
+  const auto [kept, reduced] = keptAndReduced(operand, axes);
   const View spread = result.broadcast(operand.dims);
   const kernels::Reducing job{reduction, operand.type, nestOver(kept, {spread, operand}),
                               nestOver(reduced, {spread, operand})};
@@ -57,8 +63,7 @@ void prepare(const op::Softmax& op, Site site) {
 void prepare(const op::Normalize& op, Site site) {
   Planner& planner = site.planner;
   View x = site.operand(0);
-  Axes kept, reduced;
-  for (const int axis : x.order()) (contains(op.axes, axis) ? reduced : kept).push_back(axis);
+  const auto [kept, reduced] = keptAndReduced(x, op.axes);
   Order order = kept;
   order.append_range(reduced);
   const auto hasRows = [&](const View& view) {

@@ -42,7 +42,7 @@ const CASES = {
     [5, 90],
     (g, x) =>
       [1, 7, 90].flatMap((count) =>
-        [0, 1].map((largest) => g.Cast(g.TopK(g.Round(g.Mul(x, 9)), [count], { largest, outputs: 2 })[1], { to: 1 })),
+        [0, 1].map((largest) => toFloat(g, g.TopK(g.Round(g.Mul(x, 9)), [count], { largest, outputs: 2 })[1])),
       ),
   ],
   'a bidirectional GRU with ragged lengths': recurrent('GRU', 3, { ...both, linear_before_reset: 1 }, ragged),
