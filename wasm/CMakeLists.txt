@@ -16,6 +16,8 @@ function(add_binary name kernels)
                                                    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${name})
 endfunction()
 
-add_binary(simd simd -O3)
-add_binary(relaxed relaxed -O3)
+# Linking at -Oz would bring a C library that copies and compares a byte at a time, so only Binaryen gets that flag.
+set(release -O2 -sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=200,--low-memory-unused,-Oz)
+add_binary(simd simd ${release})
+add_binary(relaxed relaxed ${release})
 add_binary(dev simd -O1 --profiling-funcs)
