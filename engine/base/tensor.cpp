@@ -20,7 +20,9 @@ int64_t bytesOf(Type type, const Ints& shape) {
   return product(shape) * bytesOf(type);
 }
 
-Tensor::Tensor(Type type, Ints shape) { *this = Tensor(type, shape, Bytes(bytesOf(type, shape))); }
+Tensor::Tensor(Type type, Ints shape) : type_(type), shape_(std::move(shape)), bytes_(bytesOf(type, shape_)) {
+  size_ = sizeOf(bytes_) / bytesOf(type);
+}
 
 Tensor::Tensor(Type type, Ints shape, Bytes bytes) : type_(type), shape_(std::move(shape)), bytes_(std::move(bytes)) {
   const int64_t needed = bytesOf(type, shape_);
@@ -43,7 +45,14 @@ Tensor Tensor::ofIntegers(Type type, Ints shape, std::span<const int64_t> values
   return tensor;
 }
 
-Tensor Tensor::scalar(Type type, double value) { return ofReals(type, {}, {&value, 1}); }
+Tensor Tensor::filled(Type type, Ints shape, double value) {
+  Tensor tensor(type, std::move(shape));
+  if (tensor.size() > 0) tensor.setReal(0, value);
+  const std::span<std::byte> bytes = tensor.bytes();
+  for (size_t done = bytesOf(type); done < bytes.size(); done *= 2)
+    std::memcpy(bytes.data() + done, bytes.data(), std::min(done, bytes.size() - done));
+  return tensor;
+}
 
 std::vector<double> Tensor::reals() const {
   std::vector<double> values(size_);

@@ -20,7 +20,8 @@ class Tensor {
 
   static Tensor ofReals(Type type, Ints shape, std::span<const double> values);
   static Tensor ofIntegers(Type type, Ints shape, std::span<const int64_t> values);
-  static Tensor scalar(Type type, double value);
+  static Tensor filled(Type type, Ints shape, double value);
+  static Tensor scalar(Type type, double value) { return filled(type, {}, value); }
 
   Type type() const { return type_; }
   const Ints& shape() const { return shape_; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/base/hash.h"
 #include "engine/base/limits.h"
 #include "engine/compose/peephole.h"
 #include "engine/compose/symbolic.h"
@@ -12,19 +13,11 @@
 namespace pulsify {
 namespace {
 
-/// Of the nodes that may be the same as a new one, only the latest few are compared, which keeps building linear.
-constexpr int kMostCompared = 16;
-
 uint64_t hashOf(const Op& op, const Wires& operands) {
-  uint64_t hash = op.index();
-  const auto mix = [&](uint64_t value) { hash = (hash ^ value) * 0x9e3779b97f4a7c15U + (hash >> 29); };
-  for (const Wire operand : operands) mix(operand);
-  if (const auto* constant = std::get_if<op::Constant>(&op)) {
-    const std::span<const std::byte> bytes = constant->value.bytes();
-    mix(bytes.size());
-    for (const std::byte byte : bytes.first(std::min<size_t>(bytes.size(), 32))) mix(static_cast<uint64_t>(byte));
-  }
-  return hash;
+  Hash hash{op.index()};
+  for (const Wire operand : operands) hash.mix(operand);
+  if (const auto* constant = std::get_if<op::Constant>(&op)) hash.mix(constant->value);
+  return hash.value;
 }
 
 Wires wiresOf(const Values& values) {
@@ -132,7 +125,7 @@ Values Builder::append(Op op, const Values& operands, std::vector<Fact> results)
 
 Graph Builder::finish(const Values& outputs) {
   for (const Value output : outputs) graph_.outputs.push_back(adopt(output).wire);
-  return graph_.pruned();
+  return std::move(graph_).pruned();
 }
 
 void buildAs(Builder& builder, std::shared_ptr<const Origin> origin, const std::function<void()>& build) {

@@ -43,21 +43,21 @@ Value windowsOf(Value x, const Sweeps& sweeps, double padding, int64_t shortest)
   return transpose(x, order);
 }
 
-/// `windows` [batch, channels, placements..., taps...] times `weights` [groups, inputs, taps..., phases..., outputs].
+/// `windows` [batch, channels, placements..., taps...] times `weights` [groups, phases..., outputs, inputs, taps...].
 /// Each placement gives one element for each phase.
 Value multiplyWindows(Value windows, Value weights, std::optional<Value> bias, int spatial) {
-  const int64_t groups = weights.extent(0), outputs = weights.extent(-1);
-  Dims ofInput = unflatten(windows, 1, {groups, weights.dim(1)}).dims(), ofWeights = weights.dims();
-  ofInput.resize(ofInput.size() + spatial + 1, 1);
-  ofWeights.insert(ofWeights.begin() + 2, spatial, 1);
-  const int placements = 3, taps = placements + spatial, phases = taps + spatial, last = phases + spatial;
-  Ints summed{2};
-  Axes order{0, 1, last, 2};
-  Dims dims{windows.dim(0), groups * outputs};
+  const int phases = 2, outputs = phases + spatial, inputs = outputs + 1, placements = inputs + 1;
+  Dims ofWeights = withRank(weights, weights.rank() + 1).dims();
+  ofWeights.insert(ofWeights.begin() + placements, spatial, 1);
+  Dims ofInput = unflatten(windows, 1, {ofWeights[1], ofWeights[inputs]}).dims();
+  ofInput.insert(ofInput.begin() + phases, spatial + 1, 1);
+  Ints summed{inputs};
+  Axes order{0, 1, outputs, inputs};
+  Dims dims{windows.dim(0), ofWeights[1] * ofWeights[outputs]};
   for (int i = 0; i < spatial; i++) {
-    summed.push_back(taps + i);
-    order.insert(order.end(), {placements + i, taps + i, phases + i});
-    dims.push_back(ofInput[placements + i] * weights.dim(kLeading + spatial + i));
+    summed.push_back(placements + spatial + i);
+    order.insert(order.end(), {placements + i, placements + spatial + i, phases + i});
+    dims.push_back(ofInput[placements + i] * ofWeights[phases + i]);
   }
   const Value result =
       reshape(transpose(contract(reshape(windows, ofInput), reshape(weights, ofWeights), summed), order), dims);
@@ -140,10 +140,10 @@ Value convolve(Value x, Value weights, std::optional<Value> bias, const Sweeps& 
   Sweeps trimmed = sweeps;
   for (int i = 0; i < sizeOf(sweeps); i++)
     weights = withoutIdleTaps(weights, kLeading + i, trimmed[i], x.dim(kLeading + i));
-  weights = moveAxis(unflatten(weights, 0, {groups, weights.extent(0) / groups}), 1, -1);
-  Dims dims = weights.dims();
-  dims.insert(dims.end() - 1, sweeps.size(), 1);
-  return multiplyWindows(windows(x, trimmed), reshape(weights, dims), bias, sizeOf(sweeps));
+  Dims parts(sweeps.size() + 2, 1);
+  parts.front() = groups;
+  parts.back() = weights.extent(0) / groups;
+  return multiplyWindows(windows(x, trimmed), unflatten(weights, 0, parts), bias, sizeOf(sweeps));
 }
 
 Value convolveTransposed(Value x, Value weights, std::optional<Value> bias, const Sweeps& sweeps, int64_t groups) {
@@ -157,11 +157,11 @@ Value convolveTransposed(Value x, Value weights, std::optional<Value> bias, cons
   // [groups, inputs, outputs, taps, phases, taps, phases...]
   weights = unflatten(weights, 0, {groups, weights.extent(0) / groups});
   Sweeps plain;
-  Axes order{0, 1, 2};
+  Axes order{0, 2, 1};
   for (int i = 0; i < spatial; i++) {
     plain.push_back(polyphase(weights, 3 + 2 * i, sweeps[i]));
-    order.insert(order.begin() + 2 + i, 3 + 2 * i);
-    order.insert(order.end() - 1, 4 + 2 * i);
+    order.insert(order.begin() + 1 + i, 4 + 2 * i);
+    order.push_back(3 + 2 * i);
   }
   Value result = multiplyWindows(windowsOf(x, plain, 0, 1), transpose(weights, order), bias, spatial);
   for (int i = 0; i < spatial; i++) {

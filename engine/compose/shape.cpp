@@ -124,7 +124,9 @@ Value broadcast(Value x, Dims dims) {
 }
 
 Value filled(Builder& builder, Type type, const Dims& dims, double value) {
-  return broadcast(builder.scalar(type, value), dims);
+  if (timeAxisOf(dims) >= 0) return broadcast(builder.scalar(type, value), dims);
+  for (const Dim& dim : dims) check(dim.value() >= 0, Code::InvalidInput, "the shape {} has a negative dim", dims);
+  return builder.constant(Tensor::filled(type, shapeOf(dims), value));
 }
 
 Value position(Builder& builder, const Dim& length) {

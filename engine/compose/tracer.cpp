@@ -32,7 +32,7 @@ Tensor Tracer::valueOf(Value value) {
       part.outputs.push_back(firstResults.back() + i);
     }
   }
-  const std::vector<Tensor> results = evaluate(part);
+  const std::vector<Tensor> results = evaluate(part, packings_);
   for (size_t i = 0; i < kept.size(); i++) known_[kept[i]] = results[i];
 
   guarded.push_back(value);

@@ -3,13 +3,14 @@
 #pragma once
 
 #include "engine/compose/builder.h"
+#include "engine/plan/packings.h"
 
 namespace pulsify {
 
 class Tracer {
  public:
   /// `inputs` are the values of the builder's inputs, in their order.
-  explicit Tracer(std::span<const Tensor> inputs) : inputs_(inputs) {}
+  Tracer(std::span<const Tensor> inputs, Packings* packings) : inputs_(inputs), packings_(packings) {}
 
   Tensor valueOf(Value value);
 
@@ -18,6 +19,7 @@ class Tracer {
 
  private:
   std::span<const Tensor> inputs_;
+  Packings* packings_;
   std::unordered_map<uint64_t, Tensor> known_;
 };
 

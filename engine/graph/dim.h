@@ -46,6 +46,7 @@ class Dim {
 
   /// The same expression. See also `agree`.
   bool operator==(const Dim& other) const;
+  bool operator==(int64_t number) const { return !term_ && offset_ == number; }
 
   friend Dim operator+(const Dim& a, const Dim& b);
   friend Dim operator*(const Dim& a, const Dim& b);

@@ -62,19 +62,20 @@ Wires Graph::ancestorsOf(Wire root, const std::function<bool(Wire)>& known) cons
   return found;
 }
 
-Graph Graph::pruned() const {
+Graph Graph::pruned() && {
   Wires roots = outputs, renamed(wireCount());
   roots.insert(roots.end(), inputs.begin(), inputs.end());
   const std::vector<bool> needed = neededBy(roots);
   Graph result;
-  for (const Node& node : nodes_) {
+  for (Node& node : nodes_) {
     if (node.outputCount == 0 || !needed[node.output]) continue;
-    std::vector<Fact> facts;
-    for (int i = 0; i < node.outputCount; i++) {
-      facts.push_back(fact(node.output + i));
-      renamed[node.output + i] = result.wireCount() + i;
+    for (Wire& input : node.inputs) input = renamed[input];
+    for (Wire wire = node.output; wire < node.output + node.outputCount; wire++) {
+      renamed[wire] = result.wireCount();
+      result.wires_.push_back({std::move(wires_[wire].fact), sizeOf(result.nodes_)});
     }
-    result.append(node.op, permuted(renamed, node.inputs), std::move(facts), node.origin);
+    node.output = renamed[node.output];
+    result.nodes_.push_back(std::move(node));
   }
   result.inputs = permuted(renamed, inputs);
   result.outputs = permuted(renamed, outputs);

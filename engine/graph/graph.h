@@ -50,7 +50,7 @@ class Graph {
   /// leaves it out. A node with several results is listed once, by its first.
   Wires ancestorsOf(Wire root, const std::function<bool(Wire)>& known) const;
   /// The same graph without the nodes that no output depends on. Inputs stay.
-  Graph pruned() const;
+  Graph pruned() &&;
 
   Wires inputs;
   Wires outputs;

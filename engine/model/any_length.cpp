@@ -42,11 +42,10 @@ std::optional<int64_t> AnyLength::lengthOf(const std::vector<Fact>& inputs, cons
   return length;
 }
 
-std::optional<DensePlan> AnyLength::planFor(int64_t length) {
+std::optional<DensePlan> AnyLength::planFor(int64_t length, Packings* packings) const {
   if (!graph_ || length < 2) return {};
   try {
-    packings_.rewind();
-    return DensePlan(bindTime(*graph_, length), &packings_);
+    return DensePlan(bindTime(*graph_, length), packings);
   } catch (const Error&) {
     return {};
   }

@@ -1,5 +1,5 @@
 // Whole runs of clips that differ only in length. The model is lowered once, for a length T. If it streams, that serves
-// every length. If not, a new length costs only its plan, which shares the optimised graph and the packed weights.
+// every length. If not, a new length costs only its plan, which shares the optimised graph.
 #pragma once
 
 #include "engine/import/frontend.h"
@@ -19,14 +19,13 @@ class AnyLength {
   /// Null unless the model streams and has a result at this length.
   StreamedRun* streamFor(int64_t length) { return stream_ && stream_->accepts(length) ? &*stream_ : nullptr; }
   /// Nothing if the model, or this length, needs a lowering of its own.
-  std::optional<DensePlan> planFor(int64_t length);
+  std::optional<DensePlan> planFor(int64_t length, Packings* packings) const;
 
  private:
   std::vector<Fact> inputs_;
   Axes wanted_;
   std::optional<StreamedRun> stream_;
   std::optional<Graph> graph_;  ///< Where there is no stream.
-  Packings packings_;
 };
 
 }  // namespace pulsify

@@ -22,15 +22,13 @@ bool PlanCache::Entry::isFor(std::span<const Tensor> tensors, const Axes& output
          });
 }
 
-Graph PlanCache::lower(std::span<const Tensor> inputs, const Axes& wanted, std::vector<Tensor>& guards) const {
-  Tracer tracer(inputs);
+Graph PlanCache::lower(std::span<const Tensor> inputs, const Axes& wanted, Tracer& tracer) const {
   Builder builder(&tracer);
   Values values;
   for (const Tensor& input : inputs) values.push_back(builder.input({input.type(), dimsOf(input.shape())}));
   try {
     Values outputs = file_.lower(builder, values, wanted);
     outputs.insert(outputs.end(), tracer.guarded.begin(), tracer.guarded.end());
-    guards = std::move(tracer.expected);
     return builder.finish(outputs);
   } catch (Error& error) {
     // Where the caller had no choice of shapes, a misfit is the file's fault.
@@ -57,10 +55,13 @@ std::span<const Tensor> PlanCache::runAnew(std::span<const Tensor> inputs, const
   if (StreamedRun* stream = length ? anyLength_->streamFor(*length) : nullptr) return stream->run(inputs, *length);
 
   if (size() == limits::kCachedPlans) entries_.pop_back();
-  std::vector<Tensor> guards;
-  std::optional<DensePlan> plan = length ? anyLength_->planFor(*length) : std::nullopt;
-  if (!plan) plan.emplace(optimise(simplify(lower(inputs, wanted, guards))));
-  entries_.push_front({std::move(facts), wanted, std::move(guards), *std::move(plan)});
+  // Most models only ever need one plan, and sharing takes memory.
+  Packings* packings = entries_.empty() ? nullptr : &packings_;
+  packings_.age();
+  Tracer tracer(inputs, packings);
+  std::optional<DensePlan> plan = length ? anyLength_->planFor(*length, packings) : std::nullopt;
+  if (!plan) plan.emplace(optimise(simplify(lower(inputs, wanted, tracer))), packings);
+  entries_.push_front({std::move(facts), wanted, std::move(tracer.expected), *std::move(plan)});
   return entries_.front().plan.run(inputs, arena_).first(wanted.size());
 }
 

@@ -27,11 +27,12 @@ class PlanCache {
   std::span<const Tensor> runAnew(std::span<const Tensor> inputs, const Axes& wanted);
   /// The length for `anyLength_`, which it makes if these inputs differ from the last only in one.
   std::optional<int64_t> lengthOf(const std::vector<Fact>& inputs, const Axes& wanted);
-  Graph lower(std::span<const Tensor> inputs, const Axes& wanted, std::vector<Tensor>& guards) const;
+  Graph lower(std::span<const Tensor> inputs, const Axes& wanted, Tracer& tracer) const;
 
   const Frontend& file_;
   std::list<Entry> entries_;  ///< The last used first.
   std::optional<AnyLength> anyLength_;
+  Packings packings_;
   Bytes arena_;
 };
 

@@ -81,7 +81,7 @@ Graph withPieces(const op::Carry& op, std::span<const Piece> pieces) {
   Graph graph = *op.body;
   graph.outputs.erase(graph.outputs.begin(), graph.outputs.begin() + op.states);
   for (const Piece& piece : pieces) graph.outputs.push_back(piece.wire);
-  return graph.pruned();
+  return std::move(graph).pruned();
 }
 
 /// Overwrites the states, once the body has read them for the last time.

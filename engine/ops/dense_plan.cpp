@@ -33,8 +33,8 @@ std::span<const Tensor> DensePlan::run(std::span<const Tensor> inputs, Bytes& ar
   return results_;
 }
 
-std::vector<Tensor> evaluate(const Graph& graph) {
-  DensePlan plan(graph);
+std::vector<Tensor> evaluate(const Graph& graph, Packings* packings) {
+  DensePlan plan(graph, packings);
   Bytes arena;
   const std::span<const Tensor> results = plan.run({}, arena);
   return {results.begin(), results.end()};

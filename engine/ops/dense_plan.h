@@ -21,7 +21,7 @@ class DensePlan {
 };
 
 /// Runs a graph that has no inputs. Constants are folded by the same kernels that run the model.
-std::vector<Tensor> evaluate(const Graph& graph);
+std::vector<Tensor> evaluate(const Graph& graph, Packings* packings = nullptr);
 std::vector<Tensor> evaluate(const Op& op, std::span<const Tensor> operands);
 
 }  // namespace pulsify

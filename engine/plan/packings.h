@@ -1,10 +1,11 @@
-// Weights in the form that their kernels read, kept so that the plans of one graph for other lengths share them.
+// Weights in the form that their kernels read, kept so that all the plans of one model share them.
 //
-// Such plans ask for nearly the same things in the same order, so a search starts behind the last entry that was found.
+// They are known by their values, since each lowering of a model computes its weights anew.
 #pragma once
 
 #include <functional>
 #include <memory>
+#include <unordered_map>
 
 #include "engine/base/tensor.h"
 
@@ -13,7 +14,7 @@ namespace pulsify {
 class Packings {
  public:
   /// Call before each plan. It drops what the last few plans have not asked for.
-  void rewind();
+  void age();
 
   /// What `pack` makes of `sources`, which is all told by `how`.
   std::shared_ptr<const void> find(std::vector<Tensor> sources, Ints how,
@@ -21,14 +22,13 @@ class Packings {
 
  private:
   struct Entry {
-    std::vector<Tensor> sources;  ///< Kept, so that their addresses stand for them.
+    std::vector<Tensor> sources;
     Ints how;
     std::shared_ptr<const void> packed;
     int idlePlans = 0;
   };
 
-  std::vector<Entry> entries_;
-  size_t next_ = 0;
+  std::unordered_map<uint64_t, std::vector<Entry>> alike_;
 };
 
 }  // namespace pulsify

@@ -130,8 +130,7 @@ class Splitter {
     }
     Fact frame = graph_.fact(node.output);
     frame.dims[padding.axis] = 1;
-    stage.frame = Tensor(frame.type, shapeOf(frame.dims));
-    for (int i = 0; i < stage.frame.size(); i++) stage.frame.setReal(i, padding.value);
+    stage.frame = Tensor::filled(frame.type, shapeOf(frame.dims), padding.value);
     Pace pace = flows_[node.inputs[0]].pace.padded(padding);
     pace.require(lengthOf(node.inputs[0]), padding.shortest);
     stage.output = enqueue(node.output, pace, sizeOf(draft_.stages));
