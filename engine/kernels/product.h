@@ -47,6 +47,7 @@ struct Product {
   Nest rows;     ///< Loops along which it does not.
   int32_t columns = 1;
   std::vector<int32_t> taps;
+  int32_t run = 1;                      ///< In Matrix mode, the taps come in runs of this many neighbouring floats.
   std::optional<PackedWeights> packed;  ///< If present, operand 2 points at its bytes.
   int32_t tapStride = 0;                ///< Otherwise, the bytes from b[k] to b[k + 1].
   float low = -std::numeric_limits<float>::infinity();

@@ -43,15 +43,19 @@ PULSIFY_INLINE void store(void* to, T value) {
   std::memcpy(to, &value, sizeof value);
 }
 
-/// Stores the first `count` lanes, which is 1 or more; all four if it is more than that.
-template <class V>
-PULSIFY_INLINE void storeFirst(void* to, V value, int count) {
+/// Calls `body` with a function that stores the first `count` lanes of a vector, so that several stores share the
+/// choice. The count is 1 or more, and means all four if it is more than that.
+PULSIFY_INLINE void withLanes(int count, auto body) {
+  const auto pair = [](std::byte* to, auto value) { store(to, __builtin_shufflevector(value, value, 0, 1)); };
   if (count >= kLanes) [[likely]]
-    return store(to, value);
-  auto* bytes = static_cast<std::byte*>(to);
-  store(bytes, value[0]);
-  if (count > 1) store(bytes + sizeof value[0], value[1]);
-  if (count > 2) store(bytes + 2 * sizeof value[0], value[2]);
+    return body([](std::byte* to, auto value) { store(to, value); });
+  if (count == 1) return body([](std::byte* to, auto value) { store(to, value[0]); });
+  body(pair);
+  if (count == 3) body([](std::byte* to, auto value) { store(to + 2 * sizeof value[0], value[2]); });
+}
+
+PULSIFY_INLINE void storeFirst(void* to, auto value, int count) {
+  withLanes(count, [&](auto storeLanes) { storeLanes(static_cast<std::byte*>(to), value); });
 }
 
 PULSIFY_INLINE Floats splat(float x) { return Floats{x, x, x, x}; }
@@ -173,6 +177,21 @@ PULSIFY_INLINE void unroll(auto body) {
 #pragma clang loop unroll(full)
     for (int j = 0; j < Inner; j++) [[clang::always_inline]]
       body(i, j);
+  }
+}
+
+/// Makes `count` turns, which is 1 or more, in rounds of four: turn(0) to turn(3), then advance(4). The last round
+/// advances by as many turns as it had. Most addresses are then a constant away from the last, which takes no
+/// instruction. The test after each turn keeps V8 from loading for a whole round at once, which would spill.
+PULSIFY_INLINE void inRounds(int32_t count, auto turn, auto advance) {
+  constexpr int kRound = 4;
+  for (;; count -= kRound) {
+#pragma clang loop unroll(full)
+    for (int i = 0; i < kRound; i++) {
+      [[clang::always_inline]] turn(i);
+      if (count == i + 1) return advance(count);
+    }
+    advance(kRound);
   }
 }
 

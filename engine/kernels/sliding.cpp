@@ -153,6 +153,7 @@ SlidingProduct::SlidingProduct(Product whole, Slide along, SlidingWeights weight
       {kPoints, 0, {chunkTiles * resultBytes + 64, chunkTiles * inputBytes + 64, weights.points.matrixBytes}}};
   points.rows = {{0, 1, {resultBytes, inputBytes}}};
   for (int32_t offset = 0; offset < inputBytes; offset += kFloatBytes) points.taps.push_back(offset);
+  points.run = slide.filterCount();
   points.packed = std::move(weights.points);
 }
 

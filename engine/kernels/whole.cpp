@@ -44,7 +44,7 @@ float stepOf(const float* column, int depth, int stride) {
                                    int32_t rowBytes) {
   // Adding 1.5 * 2^23 leaves the nearest whole number in a float's low bits.
   const Floats perStep = splat(1 / job.step), shift = constant<0x1.8p23f>();
-  const int32_t run = job.run, *first = job.product.taps.data(), *end = first + job.product.taps.size();
+  const int32_t run = job.product.run, *first = job.product.taps.data(), *end = first + job.product.taps.size();
   for (const Offsets& row : rows) {
     std::byte* to = std::exchange(into, into + rowBytes);
     for (const int32_t* tap = first; tap != end; tap += run, to += run * sizeof(int16_t)) {

@@ -23,8 +23,7 @@ struct WholeProduct {
   /// In Matrix mode, with no residual. Its batches step through `b` by 1 for each matrix.
   Product product;
   WholeWeights weights;
-  float step = 1;   ///< Of `a`. No sum of the whole numbers' products may pass 31 bits.
-  int32_t run = 1;  ///< The taps come in runs of this many neighbours.
+  float step = 1;  ///< Of `a`. No sum of the whole numbers' products may pass 31 bits.
 
   int32_t scratchBytes() const;
 };

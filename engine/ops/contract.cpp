@@ -211,10 +211,10 @@ class ProductPlanner {
 
   void listTaps() {
     job_.taps = offsetsOf(a_, roles_.summed);
+    job_.run = runOf(a_, roles_.summed);
     if (job_.mode != ProductMode::Dot) return;
     std::vector<int32_t> vectors;
-    forEachVector(sizeOf(job_.taps), runOf(a_, roles_.summed),
-                  [&](int32_t first, int32_t) { vectors.push_back(job_.taps[first]); });
+    forEachVector(sizeOf(job_.taps), job_.run, [&](int32_t first, int32_t) { vectors.push_back(job_.taps[first]); });
     job_.taps = std::move(vectors);
   }
 
@@ -223,7 +223,7 @@ class ProductPlanner {
   std::shared_ptr<const T> packed(Ints how, const std::function<T(const kernels::DenseWeights&)>& pack) const {
     const Axes batches = batchAxes();
     const Order order = endingIn(b_.rank(), {batches, roles_.summed, columns_});
-    const int32_t run = job_.mode == ProductMode::Dot ? runOf(a_, roles_.summed) : 0;
+    const int32_t run = job_.mode == ProductMode::Dot ? job_.run : 0;
     how.insert(how.end(), {static_cast<int>(job_.mode), job_.columns, run, op_.bias, sizeOf(batches)});
     for (const int axis : order)
       if (b_.dims[axis] != 1) how.push_back(axis);
@@ -278,9 +278,9 @@ class ProductPlanner {
 
   /// Multiplies as integers, if both operands are quantised and there are columns enough to pay for converting a row.
   bool emitWhole() {
-    const int32_t depth = sizeOf(job_.taps), run = runOf(a_, roles_.summed);
+    const int32_t depth = sizeOf(job_.taps);
     const bool pays =
-        job_.mode == ProductMode::Matrix && job_.columns * std::min(run, kLanes) >= kWholeColumns * kLanes;
+        job_.mode == ProductMode::Matrix && job_.columns * std::min(job_.run, kLanes) >= kWholeColumns * kLanes;
     if (!pays || op_.slope || op_.residual != Residual::None) return false;
     const Levels levels = levelsOf(planner_.graph(), site_.node.inputs[isWeights(1) ? 0 : 1]);
     if (!(levels.step > 1e-30 && levels.reach() <= INT16_MAX &&
@@ -290,7 +290,7 @@ class ProductPlanner {
     if (!*weights) return false;
     stepMatricesBy(1);
     std::vector<View> views = listLoops();
-    kernels::WholeProduct job{std::move(job_), **weights, static_cast<float>(levels.step), run};
+    kernels::WholeProduct job{std::move(job_), **weights, static_cast<float>(levels.step)};
     views[2] = planner_.scratch({Type::Uint8, {job.scratchBytes()}}, {0});
     emitStep("integer product", views, std::move(job)).multiplies = denseMultiplies();
     return true;

@@ -20,27 +20,29 @@ std::vector<float> coarseValues(int count) {
 struct Case {
   ProductMode mode;
   int rows, columns, taps;
-  int frames = 1, matrices = 1;
+  int frames = 1, matrices = 1, run = 1;
   bool packed = true, activated = false, banded = false, rectified = false, inPlace = false;
   Residual residual = Residual::None;
 };
 
-/// One product, whose operands have gaps between their rows and whose taps run backward.
+/// One product, whose operands have gaps between their rows and whose runs of taps go backward.
 class Tester {
  public:
   explicit Tester(const Case& shape) : shape_(shape), width_(shape.mode == Dot ? 4 : shape.columns) {
-    const int read = shape.mode == Matrix ? 1 : width_;
-    const int resultRow = 4 * (shape.columns + 1), aRow = 4 * (read + 1) * shape.taps, rows = shape.rows;
+    const int read = shape.mode == Matrix ? shape.run : width_, runs = shape.taps / shape.run;
+    const int resultRow = 4 * (shape.columns + 1), aRow = 4 * (read + 1) * runs, rows = shape.rows;
     const Place rowStrides{resultRow, aRow, 0, resultRow};
     const auto times = [&](int n) { return Place{n * resultRow, n * aRow, 0, n * resultRow}; };
     job_ = {.mode = shape.mode,
             .batches = {{shape.matrices, 0, times((rows + 1) * shape.frames)}},
             .rows = {{0, 1, times(rows + 1)}, {rows, 0, rowStrides}},
             .columns = shape.columns,
+            .run = shape.run,
             .residual = shape.residual};
-    for (int k = 0; k < shape.taps; k++) job_.taps.push_back(4 * (read + 1) * (shape.taps - 1 - k));
+    for (int k = 0; k < shape.taps; k++)
+      job_.taps.push_back(4 * ((read + 1) * (runs - 1 - k / shape.run) + k % shape.run));
     elements_ = joined(joined(job_.batches, job_.rows), {{shape.columns, 0, {4, 0, 0, 4}}});
-    reads_ = joined(joined(job_.batches, job_.rows), {{shape.taps, 0, {0, 4 * (read + 1)}}, {read, 0, {0, 4}}});
+    reads_ = joined(joined(job_.batches, job_.rows), {{runs, 0, {0, 4 * (read + 1)}}, {read, 0, {0, 4}}});
     makeWeights();
   }
 
@@ -140,12 +142,24 @@ TEST_CASE("a product is right at every remainder and depth, packed or not") {
   for (const ProductMode mode : {Matrix, Depthwise, Dot}) check({mode, 5, mode == Dot ? 1 : 35, 1000});
 }
 
+TEST_CASE("a product is right where its taps come in runs of any length, banded or not") {
+  sweep([](Case shape) {
+    if (shape.mode != Matrix) return;
+    for (const int run : {2, 3, 4, 5, 7, 8, 10, 41}) {
+      for (const int runs : {1, 3}) {
+        shape.run = run, shape.taps = run * runs;
+        for (const bool banded : {false, true}) shape.banded = banded, check(shape);
+      }
+    }
+  });
+}
+
 TEST_CASE("a product applies slope, clamp and residual in order, in place too") {
   sweep([](Case shape) {
     for (const Residual residual : {Residual::None, Residual::Before, Residual::After}) {
-      shape.activated = true, shape.residual = residual, shape.matrices = 2;
+      shape.residual = residual, shape.matrices = 2;
       shape.inPlace = shape.rows % 2 == 1, shape.packed = shape.columns != 11;
-      check(shape);
+      for (const bool activated : {true, false}) shape.activated = activated, check(shape);
     }
   });
 }

@@ -12,9 +12,12 @@ void checkProduct(int rows, int runs, int run, int columns) {
   const auto stepOf = [](int column) { return std::ldexp(1.f, -(column % 5)); };
   std::vector<float> weights(depth * columns), bias(columns, 0.5f);
   for (int i = 0; i < depth * columns; i++) weights[i] = randomSteps() * stepOf(i % columns);
-  WholeProduct job{.weights = packWhole({1, depth, columns, weights, bias}).value(), .step = 0.25f, .run = run};
-  job.product = {
-      .batches = {Loop{}}, .rows = {Loop{rows, 0, {resultBytes, rowBytes}}}, .columns = columns, .high = 9000};
+  WholeProduct job{.weights = packWhole({1, depth, columns, weights, bias}).value(), .step = 0.25f};
+  job.product = {.batches = {Loop{}},
+                 .rows = {Loop{rows, 0, {resultBytes, rowBytes}}},
+                 .columns = columns,
+                 .run = run,
+                 .high = 9000};
   for (int k = 0; k < depth; k++) job.product.taps.push_back((k + k / run) * 4);
 
   Buffer a(rows * rowBytes), result(rows * resultBytes), expected = result, scratch(job.scratchBytes());
