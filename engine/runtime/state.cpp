@@ -11,6 +11,9 @@ namespace {
 /// A block's slack, its reference count, and the allocator's headers.
 constexpr int kBlockOverhead = kReadSlack + 64;
 
+/// How far a queue of small frames may go past the point where it would move down.
+constexpr int kSlackBytes = 1024;
+
 int32_t framesIn(const Bytes& block, const QueueShape& shape) {
   return shape.frameBytes ? sizeOf(block) / shape.frameBytes : INT32_MAX;
 }
@@ -65,16 +68,12 @@ void SessionState::copyFrom(const SessionState& other) {
 }
 
 void SessionState::restart() {
-  for (Queue& queue : queues_) queue.first = queue.written = 0;
+  for (Queue& queue : queues_) queue.first = queue.written = queue.roomEnd = 0;
   cursors = schedule.firstCursors;
   const int32_t controls = schedule.controlOffsets.back();
   std::ranges::copy(schedule.firstState.span().subspan(controls), carried.data() + controls);
   time = 0;
   ended = false;
-}
-
-std::byte* SessionState::frame(int queue, int64_t index) const {
-  return queues_[queue].data + static_cast<ptrdiff_t>(index - queues_[queue].first) * schedule.queues[queue].frameBytes;
 }
 
 int64_t SessionState::oldestNeeded(int queue) const {
@@ -94,7 +93,7 @@ void SessionState::moveTo(int queue, const Bytes& block, const SessionState& sou
   moved.data = block.data();
   moved.capacity = framesIn(block, shape);
   moved.first = oldest;
-  moved.written = written;
+  moved.written = moved.roomEnd = written;
 }
 
 void SessionState::moveHome(int queue, const SessionState& source) {
@@ -106,7 +105,7 @@ void SessionState::moveHome(int queue, const SessionState& source) {
   queues_[queue].home = home;
 }
 
-std::byte* SessionState::reserve(int queue, int64_t count) {
+void SessionState::makeRoom(int queue, int64_t count) {
   Queue& at = queues_[queue];
   const int64_t oldest = oldestNeeded(queue), waiting = at.written - oldest;
   if (waiting == 0) at.first = oldest;
@@ -119,7 +118,8 @@ std::byte* SessionState::reserve(int queue, int64_t count) {
     moveTo(queue, block, *this);
     if (!fitsHome) shape.loan = block;
   }
-  return frame(queue, at.written);
+  const int64_t slack = kSlackBytes / std::max(schedule.queues[queue].frameBytes, 1);
+  at.roomEnd = at.first + std::min<int64_t>(at.capacity, 5 * waiting + count + slack);
 }
 
 void SessionState::append(int queue, const std::byte* frames, int64_t count) {

@@ -22,9 +22,15 @@ struct SessionState {
   void restart();
 
   int64_t written(int queue) const { return queues_[queue].written; }
-  std::byte* frame(int queue, int64_t index) const;
+  std::byte* frame(int queue, int64_t index) const {
+    return queues_[queue].data +
+           static_cast<ptrdiff_t>(index - queues_[queue].first) * schedule.queues[queue].frameBytes;
+  }
   /// Room for `count` more frames, which `commit` then adds. It may move the queue's frames.
-  std::byte* reserve(int queue, int64_t count);
+  std::byte* reserve(int queue, int64_t count) {
+    if (written(queue) + count > queues_[queue].roomEnd) makeRoom(queue, count);
+    return frame(queue, written(queue));
+  }
   void commit(int queue, int64_t count) { queues_[queue].written += count; }
   void append(int queue, const std::byte* frames, int64_t count);
 
@@ -46,9 +52,11 @@ struct SessionState {
     int32_t capacity = 0;
     int64_t first = 0;  ///< The frame at `data`.
     int64_t written = 0;
+    int64_t roomEnd = 0;  ///< Frames up to this one are appended with no look at the readers.
   };
 
   int64_t oldestNeeded(int queue) const;
+  void makeRoom(int queue, int64_t count);
   /// Moves the frames that are still needed, from this session or from another, to the start of `block`.
   void moveTo(int queue, const Bytes& block, const SessionState& source);
   void moveHome(int queue, const SessionState& source);
