@@ -47,6 +47,7 @@ enum class Function : uint8_t {
   Max,
   Leaky,     ///< a < 0 ? a * b : a
   Elu,       ///< a < 0 ? b * (exp(a) - 1) : a
+  AddRelu,   ///< max(a + b, 0)
   Gate,      ///< a * sigmoid(b)
   TanhGate,  ///< tanh(a) * sigmoid(b)
   And,       ///< Bitwise, like Or and Xor.

@@ -29,7 +29,10 @@ void checkFloat(Value x) {
 /// Whether weights make several channels of one. That sums nothing, but as a product it takes in a bias and an
 /// activation.
 bool spreads(Value x, Value weights) {
-  return x.rank() > 0 && !x.constant() && weights.constant() && x.dim(-1) == 1 && weights.extent(-1) >= 4;
+  if (x.constant() || !weights.constant()) return false;
+  for (int axis = 0; axis < x.rank(); axis++)
+    if (x.dims()[axis] == 1 && weights.extent(axis) > 2) return true;
+  return false;
 }
 
 }  // namespace
@@ -77,7 +80,9 @@ Value reduce(Reduction reduction, Value x, const Ints& axes, bool keepAxes) {
 
 Value softmax(Value x, int64_t axis) {
   checkFloat(x);
-  return x.builder->add(op::Softmax{x.axis(axis)}, {x});
+  if (x.type() == Type::Float32) return x.builder->add(op::Softmax{x.axis(axis)}, {x});
+  const Value powers = map(Function::Exp, {x - reduce(Reduction::Max, x, {axis})});
+  return powers / reduce(Reduction::Sum, powers, {axis});
 }
 
 Value normalize(Value x, const Ints& axes, double epsilon) {

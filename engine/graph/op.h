@@ -145,6 +145,7 @@ struct Reduce {
   bool operator==(const Reduce&) const = default;
 };
 
+/// In Float32.
 struct Softmax {
   int axis;
   bool operator==(const Softmax&) const = default;

@@ -182,18 +182,25 @@ const int64_t* gather(const GatherAxis& axis, const Nest& nest, const Pointers& 
   const bool runs = nest.size() > 1 && indexStride == 0 && toStride == axis.elementBytes && fromStride == toStride;
   const int32_t bytes = axis.elementBytes * (runs ? nest.back().length(frames) : 1);
   const int64_t* outOfRange = nullptr;
-  forEachTurn(runs ? Loops(nest).outer() : nest, frames, [&](Offsets at) {
-    const auto* index = reinterpret_cast<const int64_t*>(pointers[2] + at[2]);
-    const uint64_t position = *index < 0 ? *index + axis.length : *index;
-    if (position >= static_cast<uint64_t>(axis.length)) [[unlikely]] {
-      if (!outOfRange) outOfRange = index;
-      return;
-    }
-    std::byte* to = pointers[0] + at[0];
-    const std::byte* from = pointers[1] + at[1] + static_cast<int32_t>(position) * axis.stride;
-    if (bytes == kFloatBytes) move<uint32_t>(to, from);
-    else withCopier(bytes, [&](auto copy) { copy(to, from); });
-  });
+  const auto moveEach = [&, length = uint64_t(axis.length), stride = axis.stride](auto copy) {
+    const Loops loops = runs ? Loops(nest).outer() : nest;
+    const Loop inner = loops.innermost();
+    forEachRun(loops, frames, [&](Offsets at) {
+      std::byte* to = pointers[0] + at[0];
+      const std::byte *from = pointers[1] + at[1], *index = pointers[2] + at[2];
+      for (int32_t left = inner.length(frames); left > 0; left--) {
+        uint64_t position = load<int64_t>(index);
+        if (position >= length) [[unlikely]]
+          position += length;
+        if (position < length) copy(to, from + static_cast<int32_t>(position) * stride);
+        else if (!outOfRange) outOfRange = reinterpret_cast<const int64_t*>(index);
+        to += inner.strides[0], from += inner.strides[1], index += inner.strides[2];
+      }
+    });
+  };
+  if (bytes == kFloatBytes) moveEach([](std::byte* to, const std::byte* from) { move<uint32_t>(to, from); });
+  else
+    moveEach([bytes](std::byte* to, const std::byte* from) { withCopier(bytes, [&](auto copy) { copy(to, from); }); });
   return outOfRange;
 }
 

@@ -10,17 +10,18 @@
 namespace pulsify::kernels {
 namespace {
 
-using Longs = Vector<int64_t>;
+/// Room for two vectors of any type.
+using Repeated = std::array<Vector<int64_t>, 2>;
 
-/// Reads one operand of a plane, four elements at a time. Narrow integers are widened to Words.
+/// Reads one operand of a plane, two vectors at a time. Narrow integers are widened to Words.
 template <class T>
 class Reader {
  public:
   /// An operand that is constant along a row is read from `repeated` with a step of 0, so one loop serves every case.
-  Reader(const Plane& plane, int operand, Longs& repeated)
+  Reader(const Plane& plane, int operand, Repeated& repeated)
       : row_(plane.start(operand)),
         rowStride_(plane.outer.strides[operand]),
-        step_(plane.inner.strides[operand] * kLanes),
+        step_(plane.inner.strides[operand] * 2 * kLanes),
         repeated_(reinterpret_cast<std::byte*>(&repeated)) {}
 
   void startRow() {
@@ -28,16 +29,17 @@ class Reader {
     row_ += rowStride_;
   }
 
-  PULSIFY_INLINE auto next() {
-    const auto elements = load<Vector<T>>(at_);
-    at_ += step_;
+  PULSIFY_INLINE auto vector(int index) const {
+    const auto elements = load<Vector<T>>(at_ + index * sizeof(Vector<T>));
     if constexpr (sizeof(T) >= sizeof(float)) return elements;
     else return __builtin_convertvector(elements, Words);
   }
 
+  void advance() { at_ += step_; }
+
  private:
   const std::byte* repeat(T x) {
-    store(repeated_, Vector<T>{x, x, x, x});
+    unroll<2>([&](int i) { store(repeated_ + i * sizeof(Vector<T>), Vector<T>{x, x, x, x}); });
     return repeated_;
   }
 
@@ -46,20 +48,29 @@ class Reader {
   std::byte* repeated_;
 };
 
+/// A formula is a chain of dependent instructions, so two run side by side.
 template <auto Formula, class Result, class... Operand>
 void mapPlane(const Plane& plane) {
-  std::array<Longs, sizeof...(Operand)> repeated;
+  using Results = Vector<Result>;
+  std::array<Repeated, sizeof...(Operand)> repeated;
   const auto run = [&](Reader<Operand>... readers) {
     std::byte* row = plane.start(0);
-    const int32_t rowStride = plane.outer.strides[0];
+    const int32_t rowStride = plane.outer.strides[0], last = (plane.columns - 1) & -(2 * kLanes);
     for (int32_t rows = plane.rows; rows > 0; rows--, row += rowStride) {
       (readers.startRow(), ...);
-      std::byte* to = row;
-      int32_t left = plane.columns;
-      do {
-        storeFirst(to, __builtin_convertvector(Formula(readers.next()...), Vector<Result>), left);
-        to += sizeof(Vector<Result>);
-      } while ((left -= kLanes) > 0);
+      std::byte *to = row, *end = row + last * sizeof(Result);
+      Results pair[2];
+      for (;; to += sizeof pair, (readers.advance(), ...)) {
+        unroll<2>([&](int i) { pair[i] = __builtin_convertvector(Formula(readers.vector(i)...), Results); });
+        if (to == end) break;
+        unroll<2>([&](int i) { store(to + i * sizeof(Results), pair[i]); });
+      }
+      int32_t left = plane.columns - last;
+      if (left > kLanes) {
+        store(to, std::exchange(pair[0], pair[1]));
+        to += sizeof(Results), left -= kLanes;
+      }
+      storeFirst(to, pair[0], left);
     }
   };
   [&]<size_t... I>(std::index_sequence<I...>) {
@@ -101,6 +112,7 @@ Kernel arithmetic(Function function) {
   return nullptr;
 }
 
+Floats addRelu(Floats a, Floats b) { return greater(a + b, Floats{}); }
 Floats gate(Floats a, Floats b) { return a * sigmoid(b); }
 Floats tanhGate(Floats a, Floats b) { return tanh(a) * sigmoid(b); }
 Floats hardSwish(Floats x) {
@@ -157,6 +169,7 @@ Kernel floatMap(Function function) {
     case Max: return kBinary<max>;
     case Leaky: return kBinary<leaky>;
     case Elu: return kBinary<elu>;
+    case AddRelu: return kBinary<addRelu>;
     case Gate: return kBinary<gate>;
     case TanhGate: return kBinary<tanhGate>;
     case MulAdd: return kTernary<madd>;

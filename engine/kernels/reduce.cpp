@@ -12,6 +12,12 @@ namespace {
 
 using enum Reduction;
 
+int64_t termsOf(const Reducing& job) {
+  int64_t count = 1;
+  for (const Loop& loop : job.reduced) count *= loop.count;
+  return count;
+}
+
 template <class Total>
 [[gnu::noinline]] void reduceAlong(const Reducing& job, const Pointers& pointers, int32_t frames, double scale) {
   const int32_t count = job.reduced.back().count;
@@ -22,48 +28,67 @@ template <class Total>
   });
 }
 
-/// Reduces `Vectors` * 4 neighbours along the innermost kept loop, of which the last vector has `lanes`.
+/// The offsets of all the terms, where they are as few as a pool's; or none.
+using Window = std::span<const int32_t>;
+
+/// Reduces `Vectors` * 4 neighbours along the innermost kept loop.
 template <class Total, int Vectors>
-PULSIFY_INLINE void reduceNeighbours(const Reducing& job, std::byte* to, int32_t lanes, double scale, auto read) {
-  Total totals[Vectors];
-  Floats partials[Vectors];
+PULSIFY_INLINE std::array<Floats, Vectors> reduceNeighbours(const Nest& reduced, Window window, double scale,
+                                                            auto read) {
+  std::array<Floats, Vectors> partials;
   unroll<Vectors>([&](int v) { partials[v] = Total::identity(); });
-  int32_t terms = 0;
-  forEachTurn(job.reduced, 0, [&](Offsets at) {
-    unroll<Vectors>([&](int v) { partials[v] = Total::combine(partials[v], read(at[1] + v * kVectorBytes)); });
-    if (!std::is_same_v<Total, Sums> || ++terms % kShortSum) return;
+  const auto take = [&](int32_t at) {
+    unroll<Vectors>([&](int v) { partials[v] = Total::combine(partials[v], read(at + v * kVectorBytes)); });
+  };
+  if (!window.empty()) {
+    for (const int32_t at : window) take(at);
+    unroll<Vectors>([&](int v) { partials[v] *= static_cast<float>(scale); });
+    return partials;
+  }
+  Total totals[Vectors];
+  const auto settle = [&] {
     unroll<Vectors>([&](int v) { totals[v].settle(std::exchange(partials[v], Total::identity())); });
+  };
+  int32_t terms = 0;
+  forEachTurn(reduced, 0, [&](Offsets at) {
+    take(at[1]);
+    if (std::is_same_v<Total, Sums> && ++terms % kShortSum == 0) settle();
   });
-  const int32_t stride = job.kept.back().strides[0];
-  unroll<Vectors>([&](int v) {
-    totals[v].settle(partials[v]);
-    const Floats results = totals[v].each(scale);
-    if (Vectors > 1 || stride == kFloatBytes) return storeFirst(to + v * kVectorBytes, results, lanes);
-    unroll<kLanes>([&](int i) {
-      if (i < lanes) store(to + i * stride, results[i]);
-    });
-  });
+  settle();
+  unroll<Vectors>([&](int v) { partials[v] = totals[v].each(scale); });
+  return partials;
 }
 
 template <class Total>
 [[gnu::noinline]] void reduceAcross(const Reducing& job, const Pointers& pointers, int32_t frames, double scale) {
   constexpr int kWide = 4;
+  std::array<int32_t, kShortSum> offsets;
+  size_t count = 0;
+  if (termsOf(job) <= kShortSum) forEachTurn(job.reduced, 0, [&](Offsets at) { offsets[count++] = at[1]; });
+  const Window window(offsets.data(), count);
+
   const int32_t toStride = job.kept.back().strides[0], fromStride = job.kept.back().strides[1];
   const bool contiguous = toStride == kFloatBytes && fromStride == kFloatBytes;
   forEachRun(job.kept, frames, [&](Offsets kept) {
     std::byte* to = pointers[0] + kept[0];
     const std::byte* from = pointers[1] + kept[1];
     int32_t left = job.kept.back().length(frames);
-    for (; contiguous && left >= kWide * kLanes; left -= kWide * kLanes) {
-      reduceNeighbours<Total, kWide>(job, to, kLanes, scale, [&](int32_t at) { return load(from + at); });
+    for (; contiguous && left > (kWide - 1) * kLanes; left -= kWide * kLanes) {
+      const auto results =
+          reduceNeighbours<Total, kWide>(job.reduced, window, scale, [&](int32_t at) { return load(from + at); });
+      unroll<kWide>(
+          [&](int v) { storeFirst(to + v * kVectorBytes, results[v], v + 1 < kWide ? kLanes : left - v * kLanes); });
       to += kWide * kVectorBytes, from += kWide * kVectorBytes;
     }
     for (; left > 0; left -= kLanes, to += kLanes * toStride, from += kLanes * fromStride) {
-      reduceNeighbours<Total, 1>(job, to, left, scale, [&](int32_t at) {
+      const auto [results] = reduceNeighbours<Total, 1>(job.reduced, window, scale, [&](int32_t at) {
         if (fromStride == kFloatBytes) return load(from + at);
         const auto lane = [&](int i) { return load<float>(from + at + (i < left ? i * fromStride : 0)); };
         return Floats{lane(0), lane(1), lane(2), lane(3)};
       });
+      if (toStride == kFloatBytes) storeFirst(to, results, left);
+      else
+        for (int i = 0; i < std::min(left, kLanes); i++) store(to + i * toStride, results[i]);
     }
   });
 }
@@ -166,8 +191,7 @@ template <class T>
 }  // namespace
 
 void reduce(const Reducing& job, const Pointers& pointers, int32_t frames) {
-  int64_t count = 1;
-  for (const Loop& loop : job.reduced) count *= loop.count;
+  const int64_t count = termsOf(job);
   if (job.type == Type::Float32 && count) {
     const bool contiguous = job.reduced[0].strides[1] == kFloatBytes;
     if (job.reduction <= Mean) return reduceFloats<Sums>(job, pointers, frames, job.reduction == Mean ? 1. / count : 1);

@@ -58,6 +58,7 @@ double onReals(Function function, double a, double b, double c) {
     case Max: return std::isnan(b) ? b : std::max(a, b);
     case Leaky: return a < 0 ? a * b : a;
     case Elu: return a < 0 ? b * std::expm1(a) : a;
+    case AddRelu: return std::max(a + b, 0.);
     case Gate: return a * sigmoid(b);
     case TanhGate: return std::tanh(a) * sigmoid(b);
     case Equal: return a == b;

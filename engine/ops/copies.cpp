@@ -37,11 +37,19 @@ void prepare(const op::Concat& op, Site site) {
   for (int i = 1; i < sizeOf(site.node.inputs); i++)
     if (weight(i) > weight(largest)) largest = i;
   const View result = site.planner.placeConcat(site.node.output, site.operand(largest).order());
+  const Wires& wires = site.node.inputs;
+  const bool isBordered = wires.size() > 2 && wires.front() == wires.back() && site.planner.isConstant(site.operand(0));
   int64_t start = 0;
-  for (const Wire wire : site.node.inputs) {
-    const View& part = site.planner.view(wire);
-    site.planner.copy(result.sliced(op.axis, start, part.dims[op.axis]), part);
-    start += part.dims[op.axis].value();
+  for (int i = 0; i < sizeOf(wires) - isBordered; i++) {
+    View part = site.operand(i), place = result.sliced(op.axis, start, part.dims[op.axis]);
+    const int64_t length = part.dims[op.axis].value();
+    if (i == 0 && isBordered) {
+      // One step fills both ends.
+      place = place.repeated(2, (result.dims[op.axis].value() - length) * result.strides[op.axis]);
+      part = part.repeated(2, 0);
+    }
+    site.planner.copy(place, part);
+    start += length;
   }
 }
 

@@ -49,11 +49,9 @@ void prepare(const op::Recur& op, Site site) {
   if (!gates.isContiguous(3)) gates = planner.arranged(gates, order);
   std::vector<View> views{site.place(order), gates};
   for (int i = kFirstState; i < sizeOf(site.node.inputs); i++) {
-    View state = planner.carried(site.operand(i), {0, 1, 2}, !gates.dims[0].isConstant());
+    const View state = planner.carried(site.operand(i), {0, 1, 2}, !gates.dims[0].isConstant());
     site.define(state, 1 + i - kFirstState);
-    state.dims.insert(state.dims.begin(), gates.dims[0]);
-    state.strides.insert(state.strides.begin(), 0);
-    views.push_back(state);
+    views.push_back(state.repeated(gates.dims[0], 0));
   }
   if (views[0].isEmpty()) return;
 

@@ -1,7 +1,7 @@
-// Reduce, and Softmax and Normalize, which are two reductions among elementwise steps.
+// Reduce, and Softmax and Normalize, which reduce each row on their way.
 #include "engine/kernels/reduce.h"
 
-#include "engine/kernels/normalize.h"
+#include "engine/kernels/rows.h"
 #include "engine/ops/rules.h"
 
 namespace pulsify::rules {
@@ -14,14 +14,44 @@ std::pair<Axes, Axes> keptAndReduced(const View& operand, const Axes& axes) {
   return {std::move(kept), std::move(reduced)};
 }
 
-void emitReduce(Planner& planner, Reduction reduction, const Axes& axes, const View& result, const View& operand) {
-  const auto [kept, reduced] = keptAndReduced(operand, axes);
-  const View spread = result.broadcast(operand.dims);
-  const kernels::Reducing job{reduction, operand.type, nestOver(kept, {spread, operand}),
-                              nestOver(reduced, {spread, operand})};
-  planner.emit("reduce", {result, operand}, [job](const Call& call) { reduce(job, call.operands, call.frames); })
-      .multiplies = static_cast<double>(volumeOf(operand.dims).at(1));
-}
+/// A function of rows that are made of some axes. Its kernel needs them contiguous, in operand and result.
+class RowPlanner {
+ public:
+  RowPlanner(Site site, const Axes& axes) : planner_(site.planner), x_(site.operand(0)) {
+    std::tie(kept_, reduced_) = keptAndReduced(x_, axes);
+    order_ = kept_;
+    order_.append_range(reduced_);
+    if (!hasRows(x_)) x_ = planner_.arranged(x_, order_);
+    wanted_ = site.place(order_);
+    views_ = {hasRows(wanted_) ? wanted_ : planner_.scratch(site.result(), order_), x_};
+  }
+
+  /// Adds an operand that is the same for each row.
+  void share(const View& operand) {
+    Dims row(x_.rank(), 1);
+    for (const int axis : reduced_) row[axis] = x_.dims[axis];
+    views_.push_back(planner_.arranged(operand.broadcast(row), order_).broadcast(x_.dims));
+  }
+
+  kernels::Rows rows() const { return {nestOver(kept_, views_), nestOver(reduced_, {x_})[0].count}; }
+
+  void emit(const char* kernel, std::function<void(const Call&)> run) {
+    planner_.emit(kernel, views_, std::move(run));
+    planner_.copy(wanted_, views_[0]);
+  }
+
+ private:
+  bool hasRows(const View& view) const {
+    const kernels::Nest nest = nestOver(reduced_, {view});
+    return nest.size() == 1 && nest[0].strides[0] == sizeof(float);
+  }
+
+  Planner& planner_;
+  View x_, wanted_;
+  Axes kept_, reduced_;
+  Order order_;
+  std::vector<View> views_;
+};
 
 }  // namespace
 
@@ -35,51 +65,24 @@ Fact infer(const op::Softmax& /*op*/, Operands in) { return in[0]; }
 Fact infer(const op::Normalize& /*op*/, Operands in) { return in[0]; }
 
 void prepare(const op::Reduce& op, Site site) {
-  const View operand = site.operand(0);
-  emitReduce(site.planner, op.reduction, op.axes, site.place(operand.order()), operand);
+  const View operand = site.operand(0), result = site.place(operand.order()), spread = result.broadcast(operand.dims);
+  const auto [kept, reduced] = keptAndReduced(operand, op.axes);
+  const kernels::Reducing job{op.reduction, operand.type, nestOver(kept, {spread, operand}),
+                              nestOver(reduced, {spread, operand})};
+  site.planner.emit("reduce", {result, operand}, [job](const Call& call) { reduce(job, call.operands, call.frames); })
+      .multiplies = static_cast<double>(volumeOf(operand.dims).at(1));
 }
 
 void prepare(const op::Softmax& op, Site site) {
-  Planner& planner = site.planner;
-  View x = site.operand(0);
-  // Where the axis is short, vectors run along the longest other one.
-  Order order = x.order();
-  for (int axis = 0; axis < x.rank() && x.dims[op.axis].value() < 8; axis++)
-    if (x.dims[axis].isConstant() && x.dims[axis].value() > 4 * x.dims[order.back()].at(1))
-      order = withInnermost(order, axis);
-  x = planner.arranged(x, order);
-
-  Fact one = site.result();
-  one.dims[op.axis] = 1;
-  const View largest = planner.scratch(one, order), sum = planner.scratch(one, order);
-  const View shifted = planner.scratch(site.result(), order), powers = planner.scratch(site.result(), order);
-  emitReduce(planner, Reduction::Max, {op.axis}, largest, x);
-  emitMap(planner, Function::Sub, shifted, {x, largest});
-  emitMap(planner, Function::Exp, powers, {shifted});
-  emitReduce(planner, Reduction::Sum, {op.axis}, sum, powers);
-  emitMap(planner, Function::Div, site.place(order), {powers, sum});
+  RowPlanner planner(site, {op.axis});
+  planner.emit("softmax", [job = planner.rows()](const Call& call) { softmax(job, call.operands, call.frames); });
 }
 
 void prepare(const op::Normalize& op, Site site) {
-  Planner& planner = site.planner;
-  View x = site.operand(0);
-  const auto [kept, reduced] = keptAndReduced(x, op.axes);
-  Order order = kept;
-  order.append_range(reduced);
-  const auto hasRows = [&](const View& view) {
-    const kernels::Nest nest = nestOver(reduced, {view});
-    return nest.size() == 1 && nest[0].strides[0] == sizeof(float);
-  };
-  if (!hasRows(x)) x = planner.arranged(x, order);
-  const View wanted = site.place(order), result = hasRows(wanted) ? wanted : planner.scratch(site.result(), order);
-
-  Dims row(x.rank(), 1);
-  for (const int axis : reduced) row[axis] = x.dims[axis];
-  const auto perRow = [&](int i) { return planner.arranged(site.operand(i).broadcast(row), order).broadcast(x.dims); };
-  const std::vector<View> views{result, x, perRow(1), perRow(2)};
-  const kernels::Normalizing job{nestOver(kept, views), nestOver(reduced, {x})[0].count, op.epsilon, op.centres};
-  planner.emit("normalize", views, [job](const Call& call) { normalize(job, call.operands, call.frames); });
-  planner.copy(wanted, result);
+  RowPlanner planner(site, op.axes);
+  for (const int i : {1, 2}) planner.share(site.operand(i));
+  const kernels::Normalizing job{planner.rows(), op.epsilon, op.centres};
+  planner.emit("normalize", [job](const Call& call) { normalize(job, call.operands, call.frames); });
 }
 
 }  // namespace pulsify::rules

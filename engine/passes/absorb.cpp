@@ -11,7 +11,7 @@
 namespace pulsify {
 namespace {
 
-/// An elementwise function of the product and of `other`, which broadcasts to it.
+/// An elementwise function of the product and of `other`, which broadcasts to it. Sub takes the product from `other`.
 struct Addition {
   Function function;
   Value other;
@@ -62,6 +62,10 @@ struct Fused {
       if (bias) bias = *bias * other;
     } else if (addition.function == Function::Add && !op.activates() && packs(other)) {
       bias = bias ? *bias + other : other;
+    } else if (addition.function == Function::Sub && residuals && !residual && !op.activates() && weights.constant()) {
+      weights = -weights;
+      if (bias) bias = -*bias;
+      return take({Function::Add, other}, residuals);
     } else if (addition.function == Function::Add && residuals && !residual) {
       residual = other;
       op.residual = op.activates() ? Residual::After : Residual::Before;
@@ -119,7 +123,7 @@ bool isOrdinary(Value constant) {
 /// What a Map adds to its operand `at`, if that is one of the things that a Contract can do.
 std::optional<Addition> additionTo(Function function, const Values& operands, int at) {
   const Value other = operands[1 - at];
-  if (function == Function::Add) return Addition{function, other};
+  if (function == Function::Add || (function == Function::Sub && at == 1)) return Addition{function, other};
   if (!other.constant()) return {};
   if (function == Function::Mul && isOrdinary(other)) return Addition{function, other};
   if (at != 0) return {};

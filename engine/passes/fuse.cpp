@@ -91,9 +91,17 @@ std::optional<Value> recogniseActivation(const Rewriter& rewriter, const Node& n
   return {};
 }
 
-std::optional<Value> fuseMultiplyAdd(const Rewriter& rewriter, const Node& node) {
+std::optional<Value> fuseSum(const Rewriter& rewriter, const Node& node) {
   const Fact& result = rewriter.source().fact(node.output);
-  if (!node.is(Function::Add) || result.type != Type::Float32) return {};
+  if (result.type != Type::Float32) return {};
+  if (node.is(Function::Clamp)) {
+    const Values operands = rewriter.operandsOf(node);
+    const Value sum = operands[0];
+    const bool isRelu = scalarOf(operands[1]) == 0 && scalarOf(operands[2]) == INFINITY;
+    if (isRelu && sum.node().is(Function::Add) && rewriter.isSole(sum))
+      return map(Function::AddRelu, {sum.operand(0), sum.operand(1)});
+  }
+  if (!node.is(Function::Add)) return {};
   for (const int i : {0, 1}) {
     const Value term = rewriter[node.inputs[i]];
     if (term.node().is(Function::Mul) && rewriter.isSole(term) && term.fact() == result)

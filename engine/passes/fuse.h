@@ -14,7 +14,8 @@ namespace pulsify {
 ///   Max(x, c), Min(x, c)               ->  Clamp
 std::optional<Value> recogniseActivation(const Rewriter& rewriter, const Node& node);
 
-///   a * b + c  ->  MulAdd(a, b, c)
-std::optional<Value> fuseMultiplyAdd(const Rewriter& rewriter, const Node& node);
+///   a * b + c    ->  MulAdd(a, b, c)
+///   Relu(a + b)  ->  AddRelu(a, b)
+std::optional<Value> fuseSum(const Rewriter& rewriter, const Node& node);
 
 }  // namespace pulsify

@@ -32,7 +32,7 @@ Graph simplify(Graph graph) {
 }
 
 Graph optimise(Graph graph) {
-  apply(graph, {recogniseNormalization, absorbResidual, fuseMultiplyAdd});
+  apply(graph, {recogniseNormalization, absorbResidual, fuseSum});
   return graph;
 }
 

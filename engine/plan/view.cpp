@@ -59,6 +59,13 @@ View View::without(int axis) const {
   return view;
 }
 
+View View::repeated(const Dim& count, int64_t stride) const {
+  View view = *this;
+  view.dims.insert(view.dims.begin(), count);
+  view.strides.insert(view.strides.begin(), stride);
+  return view;
+}
+
 std::optional<View> View::reshaped(const Dims& to) const {
   View view{at, type, to, Ints(to.size())};
   if (isEmpty()) return view;

@@ -40,6 +40,8 @@ struct View {
   View broadcast(const Dims& to) const;
   View sliced(int axis, int64_t start, const Dim& length, int64_t step = 1) const;
   View without(int axis) const;
+  /// With a new first axis.
+  View repeated(const Dim& count, int64_t stride) const;
   /// Empty if strides cannot express it.
   std::optional<View> reshaped(const Dims& to) const;
 };

@@ -77,6 +77,15 @@ TEST_CASE("a norm, an activation and a residual go into the convolution before t
   CHECK(countOf<op::Map>(graph) == 0);
 }
 
+TEST_CASE("a product takes in the difference from another tensor, unless it has an activation") {
+  const auto maps = [](const std::function<Value(Value)>& finish) {
+    const auto build = [&](Value x) { return x - finish(matMul(x, weights(x, {9, 9})) + weights(x, {9})); };
+    return countOf<op::Map>(optimised({5, 9}, build));
+  };
+  CHECK(maps([](Value y) { return y; }) == 0);
+  CHECK(maps(relu) == 1);
+}
+
 TEST_CASE("activations that exporters spell out become one function") {
   const auto maps = [](const std::function<Value(Value)>& build) { return countOf<op::Map>(optimised({5, 9}, build)); };
   CHECK(maps([](Value x) { return x * map(Function::Sigmoid, {x}); }) == 1);
@@ -85,6 +94,8 @@ TEST_CASE("activations that exporters spell out become one function") {
   CHECK(maps([](Value x) { return x * map(Function::Tanh, {map(Function::Softplus, {x})}); }) == 1);
   CHECK(maps([](Value x) { return map(Function::Pow, {relu(x), scalarLike(x, 0.3)}); }) == 4);
   CHECK(maps([](Value x) { return x * clamp(x + 3, 0, 6) / 6; }) == 1);
+  CHECK(maps([](Value x) { return relu(x + reverse(x, 0)); }) == 1);
+  CHECK(maps([](Value x) { return clamp(x + reverse(x, 0), 0, 0.5); }) == 2);
   CHECK(maps([](Value x) { return x * clamp(x * (1.0 / 6) + 0.5, 0, 1); }) == 1);
 }
 
