@@ -24,4 +24,11 @@ Bytes Bytes::copyOf(std::span<const std::byte> source) {
   return bytes;
 }
 
+void repeatInto(std::span<std::byte> whole, std::span<const std::byte> part) {
+  if (whole.empty()) return;
+  std::memmove(whole.data(), part.data(), part.size());
+  for (size_t done = part.size(); done < whole.size(); done *= 2)
+    std::memcpy(whole.data() + done, whole.data(), std::min(done, whole.size() - done));
+}
+
 }  // namespace pulsify

@@ -28,4 +28,7 @@ class Bytes {
   size_t size_ = 0;
 };
 
+/// Fills `whole` with copies of `part`, which may be its start.
+void repeatInto(std::span<std::byte> whole, std::span<const std::byte> part);
+
 }  // namespace pulsify

@@ -47,10 +47,9 @@ Tensor Tensor::ofIntegers(Type type, Ints shape, std::span<const int64_t> values
 
 Tensor Tensor::filled(Type type, Ints shape, double value) {
   Tensor tensor(type, std::move(shape));
-  if (tensor.size() > 0) tensor.setReal(0, value);
-  const std::span<std::byte> bytes = tensor.bytes();
-  for (size_t done = bytesOf(type); done < bytes.size(); done *= 2)
-    std::memcpy(bytes.data() + done, bytes.data(), std::min(done, bytes.size() - done));
+  if (tensor.size() == 0) return tensor;
+  tensor.setReal(0, value);
+  repeatInto(tensor.bytes(), tensor.bytes().first(bytesOf(type)));
   return tensor;
 }
 

@@ -66,7 +66,8 @@ template <int Size>
 PULSIFY_INLINE void forEachChunk(Loops loops, int32_t frames, auto body) {
   const Offsets step = stridesOf(loops.innermost());
   const int32_t length = loops.innermost().length(frames);
-  std::array<Offsets, Size> chunk;
+  // The list grows four turns at a time, and past its end, where the next chunk then finds its start.
+  std::array<Offsets, Size + 4> chunk;
   Offsets at{};
   uint32_t run = 0;
   for (int32_t left = length; left;) {
@@ -74,7 +75,8 @@ PULSIFY_INLINE void forEachChunk(Loops loops, int32_t frames, auto body) {
     do {
       const size_t end = std::min<size_t>(count + left, Size);
       left -= end - count;
-      for (size_t i = count; i != end; i++, at += step) chunk[i] = at;
+      for (size_t i = count; i <= end; i += 4) unroll<4>([&](int k) { chunk[i + k] = at, at += step; });
+      at = chunk[end];
       count = end;
       if (!left && locate(loops.outer(), frames, ++run, at)) left = length;
     } while (left && count < Size);

@@ -34,7 +34,7 @@ class Assembler {
         schedule_(schedule),
         preferences_(draft_.queues.size()),
         layouts_(draft_.queues.size()) {
-    for (const QueueDraft& queue : draft_.queues) schedule.queues.push_back({frameBytesOf(queue.fact)});
+    for (const QueueDraft& queue : draft_.queues) schedule.queues.push_back({frameBytesOf(queue.fact), queue.lead});
     taken_.resize(draft_.queues.size());
   }
 
@@ -169,6 +169,7 @@ class Assembler {
     return stage;
   }
 
+  static TailStage prepare(TailStage stage) { return stage; }
   static CountStage prepare(CountStage stage) { return stage; }
 
   /// The most frames of a queue that wait between pushes, and that one input frame brings.
@@ -203,8 +204,8 @@ class Assembler {
     const std::vector<Demand> most = demands();
     int64_t total = 0;
     for (int i = 0; i < sizeOf(most); i++) {
-      const int64_t waiting = most[i].waiting;
       QueueShape& queue = schedule_.queues[i];
+      const int64_t waiting = std::max(most[i].waiting, queue.lead.frames);
       const auto inBlock =
           static_cast<int64_t>(std::ceil(rateOf(draft_.queues[i].written) * schedule_.block)) + most[i].burst;
       const bool isLong = waiting * queue.frameBytes > kLongHistoryBytes && waiting > inBlock - most[i].burst;

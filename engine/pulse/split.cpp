@@ -33,7 +33,7 @@ bool same(const Dim& a, const Dim& b) { return neverBelow(a, b) && neverBelow(b,
 
 class Splitter {
  public:
-  explicit Splitter(const Graph& graph) : graph_(graph), uniform_(uniformWires(graph)), flows_(graph.wireCount()) {}
+  explicit Splitter(const Graph& graph) : graph_(graph), uniform_(uniformWires(graph)), readers_(graph.readers()), flows_(graph.wireCount()) {}
 
   Draft split() {
     for (const Wire input : graph_.inputs) {
@@ -122,20 +122,35 @@ class Splitter {
   }
 
   void pad(const op::Pad& padding, const Node& node) {
-    PadStage stage{tapOf(node.inputs[0]), 0, padding};
+    const Wire input = node.inputs[0];
+    const bool isSole = !flows_[input].tap && readers_[input].size() == 1;
+    Fact fact = graph_.fact(node.output);
+    fact.dims[padding.axis] = 1;
+    PadStage stage{tapOf(input), 0, padding, Tensor::filled(fact.type, shapeOf(fact.dims), padding.value)};
+    Pace pace = flows_[input].pace.padded(padding);
+    pace.require(lengthOf(input), padding.shortest);
+    if (padding.mode == PadMode::Constant && (padding.after == 0 || isSole) && addLead(stage)) {
+      const int queue = stage.input.queue;
+      const int last = padding.after == 0 ? flows_[input].stage : addStage(TailStage{queue, padding, stage.frame});
+      flows_[node.output] = {pace, last, false, Tap{queue, -padding.before.value()}};
+      return;
+    }
     if (padding.mode != PadMode::Constant) {
       check(padding.after.trend().has_value(), Code::NotStreamable, "its padding {} has no bound", padding.after);
       for (int64_t time = 0; time < padding.after.trend()->from + padding.after.trend()->period; time++)
         stage.input.keep = std::max(stage.input.keep, static_cast<int32_t>(padding.after.at(time) + 1));
     }
-    Fact frame = graph_.fact(node.output);
-    frame.dims[padding.axis] = 1;
-    stage.frame = Tensor::filled(frame.type, shapeOf(frame.dims), padding.value);
-    Pace pace = flows_[node.inputs[0]].pace.padded(padding);
-    pace.require(lengthOf(node.inputs[0]), padding.shortest);
     stage.output = enqueue(node.output, pace, sizeOf(draft_.stages));
     draft_.queues[stage.output].source = draft_.queues[stage.input.queue].source;
     addStage(std::move(stage));
+  }
+
+  /// Puts the padding in front of the operand's own queue, which saves the copy, if the operand is all of that queue.
+  bool addLead(const PadStage& pad) {
+    Lead& lead = draft_.queues[pad.input.queue].lead;
+    if (pad.input.skip != 0 || pad.input.end || (lead.frames > 0 && lead.frame != pad.frame)) return false;
+    lead = {std::max(lead.frames, pad.padding.before.value()), pad.frame};
+    return true;
   }
 
   void splice(int axis, const Node& node) {
@@ -315,6 +330,7 @@ class Splitter {
   const Graph& graph_;
   const Dim time_ = Dim::time();
   std::vector<bool> uniform_;
+  std::vector<std::vector<const Node*>> readers_;
   std::vector<Flow> flows_;
   Wires controls_;
   std::vector<std::unique_ptr<Region>> regions_;  ///< For each stage; null unless it is a region.

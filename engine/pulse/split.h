@@ -16,6 +16,7 @@ struct QueueDraft {
   Dim written;  ///< As Pace::ready.
   /// The queue that a Pad copies this one's frames from, and so takes its layout from; or itself.
   int source;
+  Lead lead;
   bool inOrder = false;  ///< Whether a frame's axes must lie in their own order, as callers have them.
 };
 
@@ -34,7 +35,7 @@ struct Draft {
     Pace pace;
   };
 
-  std::vector<std::variant<RegionDraft, PadStage, SpliceStage, CountStage>> stages;
+  std::vector<std::variant<RegionDraft, PadStage, TailStage, SpliceStage, CountStage>> stages;
   std::vector<QueueDraft> queues;
   std::vector<Output> outputs;
 };

@@ -1,7 +1,7 @@
 // What runs in a stream: stages that read frames from queues and append frames to others, in an order in which one
 // pass over them leaves nothing to do. All sessions of a stream share it.
 //
-// Frames are numbered from the start of their queue's stream, in 64 bits.
+// Frames are numbered from the start of their queue's stream, in 64 bits. Those of its lead have negative numbers.
 #pragma once
 
 #include "engine/plan/plan.h"
@@ -54,6 +54,13 @@ struct PadStage {
   Tensor frame;  ///< For PadMode::Constant.
 };
 
+/// Adds constant frames after a stream, in its own queue.
+struct TailStage {
+  int queue = 0;
+  op::Pad padding;
+  Tensor frame;
+};
+
 /// The frames that must be there before the padding in front of them is known.
 inline int64_t framesToStart(const op::Pad& pad) {
   if (pad.before == 0 || pad.mode == PadMode::Constant) return 0;
@@ -79,10 +86,17 @@ struct CountStage {
   int output = 0;
 };
 
-using Stage = std::variant<RegionStage, PadStage, SpliceStage, CountStage>;
+using Stage = std::variant<RegionStage, PadStage, TailStage, SpliceStage, CountStage>;
+
+/// Constant padding that a queue has in front of its stream, for the readers that start there.
+struct Lead {
+  int64_t frames = 0;
+  Tensor frame;
+};
 
 struct QueueShape {
   int32_t frameBytes = 0;
+  Lead lead;
   std::vector<Tap> readers;
   int32_t homeFrames = 0;  ///< The room that each session has of its own.
   /// Further room, lent to the session that runs. So a session costs only the frames that wait between pushes.

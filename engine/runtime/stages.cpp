@@ -52,6 +52,11 @@ void run(const PadStage& pad, SessionState& state) {
   for (int64_t distance = 1; distance <= after; distance++) state.append(pad.output, border(end - 1, -1, distance), 1);
 }
 
+void run(const TailStage& tail, SessionState& state) {
+  if (!state.ended || state.written(tail.queue) < tail.padding.shortest) return;
+  for (int64_t left = tail.padding.after.at(state.time); left > 0; left--) state.append(tail.queue, tail.frame.bytes().data(), 1);
+}
+
 void run(const SpliceStage& splice, SessionState& state) {
   for (int64_t& index = state.cursors[splice.cursor]; index < sizeOf(splice.parts); index++) {
     const SpliceStage::Part& part = splice.parts[index];

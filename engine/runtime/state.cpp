@@ -36,6 +36,7 @@ SessionState::SessionState(Schedule& schedule)
     if (shape.homeFrames) queues_[i].home = Bytes(int64_t{shape.homeFrames} * shape.frameBytes);
     moveHome(i, *this);
   }
+  restartQueues();
 }
 
 SessionState::~SessionState() {
@@ -67,8 +68,18 @@ void SessionState::copyFrom(const SessionState& other) {
   ended = other.ended;
 }
 
+void SessionState::restartQueues() {
+  for (int i = 0; i < sizeOf(queues_); i++) {
+    const Lead& lead = schedule.queues[i].lead;
+    Queue& queue = queues_[i];
+    queue.first = -lead.frames;
+    queue.written = queue.roomEnd = 0;
+    repeatInto({queue.data, frame(i, 0)}, lead.frame.bytes());
+  }
+}
+
 void SessionState::restart() {
-  for (Queue& queue : queues_) queue.first = queue.written = queue.roomEnd = 0;
+  restartQueues();
   cursors = schedule.firstCursors;
   const int32_t controls = schedule.controlOffsets.back();
   std::ranges::copy(schedule.firstState.span().subspan(controls), carried.data() + controls);

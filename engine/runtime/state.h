@@ -55,6 +55,7 @@ struct SessionState {
     int64_t roomEnd = 0;  ///< Frames up to this one are appended with no look at the readers.
   };
 
+  void restartQueues();
   int64_t oldestNeeded(int queue) const;
   void makeRoom(int queue, int64_t count);
   /// Moves the frames that are still needed, from this session or from another, to the start of `block`.
