@@ -2,8 +2,18 @@
 
 #include "engine/passes/bind.h"
 #include "engine/passes/passes.h"
+#include "engine/pulse/head.h"
 
 namespace pulsify {
+namespace {
+
+std::shared_ptr<StreamedRun> streamOf(const Graph& graph) try {
+  return std::make_shared<StreamedRun>(graph);
+} catch (const Error&) {
+  return nullptr;
+}
+
+}  // namespace
 
 std::optional<AnyLength> AnyLength::between(const Frontend& file, const Axes& wanted, const std::vector<Fact>& before,
                                             const std::vector<Fact>& now) {
@@ -19,14 +29,19 @@ std::optional<AnyLength> AnyLength::between(const Frontend& file, const Axes& wa
     Builder builder;
     Values inputs;
     for (const Fact& input : any.inputs_) inputs.push_back(builder.input(input));
-    any.graph_ = simplify(builder.finish(file.lower(builder, inputs, wanted)));
-    any.stream_.emplace(*any.graph_);
-    any.graph_.reset();
+    any.divide(simplify(builder.finish(file.lower(builder, inputs, wanted))));
   } catch (const Error&) {
-    // With neither a stream nor a graph, it is kept all the same, so that failing costs once.
-    if (any.graph_) any.graph_ = optimise(*std::move(any.graph_));
+    return any;  // It is kept though it serves no length, so that failing costs once.
   }
   return any;
+}
+
+void AnyLength::divide(Graph graph) {
+  stream_ = streamOf(graph);
+  if (stream_) return;
+  std::optional<HeadAndRest> parts = cutHead(graph);
+  if (parts) stream_ = streamOf(parts->head);
+  rest_ = optimise(std::move(stream_ ? parts->rest : graph));
 }
 
 std::optional<int64_t> AnyLength::lengthOf(const std::vector<Fact>& inputs, const Axes& wanted) const {
@@ -42,10 +57,10 @@ std::optional<int64_t> AnyLength::lengthOf(const std::vector<Fact>& inputs, cons
   return length;
 }
 
-std::optional<DensePlan> AnyLength::planFor(int64_t length, Packings* packings) const {
-  if (!graph_ || length < 2) return {};
+std::optional<WholePlan> AnyLength::planFor(int64_t length, Packings* packings) const {
+  if (!rest_ || length < 2 || (stream_ && !stream_->accepts(length))) return {};
   try {
-    return DensePlan(bindTime(*graph_, length), packings);
+    return WholePlan{DensePlan(bindTime(*rest_, length), packings), stream_, length};
   } catch (const Error&) {
     return {};
   }

@@ -1,10 +1,9 @@
-// Whole runs of clips that differ only in length. The model is lowered once, for a length T. If it streams, that serves
-// every length. If not, a new length costs only its plan, which shares the optimised graph.
+// Whole runs of clips that differ only in length. The model is lowered once, for a length T, and as much of it as
+// streams serves every length. Only the rest is planned for each.
 #pragma once
 
 #include "engine/import/frontend.h"
-#include "engine/model/streamed_run.h"
-#include "engine/ops/dense_plan.h"
+#include "engine/model/whole_plan.h"
 
 namespace pulsify {
 
@@ -17,15 +16,19 @@ class AnyLength {
   /// The length at which the inputs are these, if there is one.
   std::optional<int64_t> lengthOf(const std::vector<Fact>& inputs, const Axes& wanted) const;
   /// Null unless the model streams and has a result at this length.
-  StreamedRun* streamFor(int64_t length) { return stream_ && stream_->accepts(length) ? &*stream_ : nullptr; }
+  StreamedRun* streamFor(int64_t length) {
+    return !rest_ && stream_ && stream_->accepts(length) ? stream_.get() : nullptr;
+  }
   /// Nothing if the model, or this length, needs a lowering of its own.
-  std::optional<DensePlan> planFor(int64_t length, Packings* packings) const;
+  std::optional<WholePlan> planFor(int64_t length, Packings* packings) const;
 
  private:
+  void divide(Graph graph);
+
   std::vector<Fact> inputs_;
   Axes wanted_;
-  std::optional<StreamedRun> stream_;
-  std::optional<Graph> graph_;  ///< Where there is no stream.
+  std::shared_ptr<StreamedRun> stream_;
+  std::optional<Graph> rest_;
 };
 
 }  // namespace pulsify

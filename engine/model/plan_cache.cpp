@@ -59,8 +59,8 @@ std::span<const Tensor> PlanCache::runAnew(std::span<const Tensor> inputs, const
   Packings* packings = entries_.empty() ? nullptr : &packings_;
   packings_.age();
   Tracer tracer(inputs, packings);
-  std::optional<DensePlan> plan = length ? anyLength_->planFor(*length, packings) : std::nullopt;
-  if (!plan) plan.emplace(optimise(simplify(lower(inputs, wanted, tracer))), packings);
+  std::optional<WholePlan> plan = length ? anyLength_->planFor(*length, packings) : std::nullopt;
+  if (!plan) plan.emplace(DensePlan(optimise(simplify(lower(inputs, wanted, tracer))), packings));
   entries_.push_front({std::move(facts), wanted, std::move(tracer.expected), *std::move(plan)});
   return entries_.front().plan.run(inputs, arena_).first(wanted.size());
 }

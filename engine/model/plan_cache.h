@@ -19,7 +19,7 @@ class PlanCache {
     std::vector<Fact> inputs;
     Axes wanted;
     std::vector<Tensor> guards;  ///< What the plan's further outputs must be; see Tracer.
-    DensePlan plan;
+    WholePlan plan;
 
     bool isFor(std::span<const Tensor> tensors, const Axes& outputs) const;
   };

@@ -163,4 +163,18 @@ void checkStreams(const Graph& graph, const std::vector<std::string>& outputs) {
   if (!blame.empty()) refuse(std::move(blame));
 }
 
+std::vector<bool> possibleOutputs(const Graph& graph) {
+  const Examiner examiner(graph);
+  std::vector<bool> streams(graph.wireCount()), possible(graph.wireCount());
+  for (const Node& node : graph.nodes()) {
+    if (!std::ranges::all_of(node.inputs, [&](Wire input) { return streams[input]; }) || examiner.examine(node))
+      continue;
+    for (Wire wire = node.output; wire < node.output + node.outputCount; wire++) {
+      streams[wire] = true;
+      possible[wire] = !examiner.examineOutput(wire);
+    }
+  }
+  return possible;
+}
+
 }  // namespace pulsify

@@ -8,4 +8,7 @@ namespace pulsify {
 /// Throws Code::NotStreamable unless each node has a streaming rule. `outputs` names the graph's.
 void checkStreams(const Graph& graph, const std::vector<std::string>& outputs);
 
+/// For each wire, whether a stream could have it as an output.
+std::vector<bool> possibleOutputs(const Graph& graph);
+
 }  // namespace pulsify

@@ -58,25 +58,35 @@ test('names that mean something to JavaScript are only names', async () => {
   }
 });
 
-test('ever new lengths keep a bounded number of plans', async () => {
-  const model = await loadModel(filter);
-  for (let length = 1; length <= 1000; length++) model.run({ x: tensor([1, 2, length], 0) });
-  expect(model.cachedPlans).toBeLessThan(20);
-  const x = randomTensor([1, 2, 3]);
-  expectAllClose(model.run({ x }), await runReference(filter, { x }));
-});
-
 const lengthwise = {
   streams: (g, x) =>
     g.Add(x, g.Resize(g.Conv(x, g.weights([2, 2, 2]), { strides: [2] }), null, tensor([3], [1, 1, 2]))),
   'cannot stream': (g, x) =>
     g.Sub(g.Reshape(g.Conv(x, g.weights([2, 2, 3])), [1, -1, 4]), g.ReduceMean(x, { keepdims: 1 })),
+  'streams up to a mean': (g, x) => {
+    const y = g.Tanh(lengthwise.streams(g, x));
+    return g.Mul(g.Sub(g.Conv(y, g.weights([2, 2, 3]), { pads: [1, 1] }), g.ReduceMean(y, { axes: [2] })), x);
+  },
 };
+const lengthwiseModel = (kind) =>
+  onnxModel((g) => ({ y: lengthwise[kind](g, g.input('x', [1, 2, 'T'])) }), { opset: 17 });
+
+test.each(Object.keys(lengthwise))(
+  'a model that %s keeps a bounded number of plans for 1,000 lengths',
+  async (kind) => {
+    const bytes = lengthwiseModel(kind);
+    const model = await loadModel(bytes);
+    for (let length = 4; length < 2004; length += 2) model.run({ x: tensor([1, 2, length], 0) });
+    expect(model.cachedPlans).toBeLessThanOrEqual(8);
+    const x = randomTensor([1, 2, 6]);
+    expectAllClose(model.run({ x }), await runReference(bytes, { x }));
+  },
+);
 
 test.each(Object.keys(lengthwise))('a model that %s gives each new length its result, or its error', async (kind) => {
-  const bytes = onnxModel((g) => ({ y: lengthwise[kind](g, g.input('x', [1, 2, 'T'])) }), { opset: 17 });
+  const bytes = lengthwiseModel(kind);
   const model = await loadModel(bytes);
-  for (const length of [10, 40, 4, 11, 3000, 7, 12]) {
+  for (const length of [10, 40, 4, 11, 3000, 7, 12, 40]) {
     const x = randomTensor([1, 2, length]);
     if (length % 2) await expectError(() => model.run({ x }), 'INVALID_INPUT', 'shape');
     else expectAllClose(model.run({ x }), await runReference(bytes, { x }));

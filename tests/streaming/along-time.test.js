@@ -218,6 +218,21 @@ const RULES = {
   ],
   Pad: [
     ['with a constant', SERIES, (g, x) => g.Pad(x, [0, 0, 3, 0, 0, 2], 0.5)],
+    [
+      'of one stream in several ways, beside the stream itself',
+      SERIES,
+      (g, x) => {
+        const y = conv(g, x, 3, 3, [1]);
+        const taps = (before, after, value) =>
+          conv(g, g.Pad(y, [0, 0, before, 0, 0, after], value), 3, 3, [before + after + 1]);
+        return g.Sum(taps(2, 0, 0.5), y, taps(5, 0, 0.5), taps(3, 0, -1), taps(1, 2, 0.5));
+      },
+    ],
+    [
+      'of padding, with another value',
+      SERIES,
+      (g, x) => g.Pad(g.Pad(conv(g, x, 3, 2, [1]), [0, 0, 0, 0, 0, 2], 0.5), [0, 0, 3, 0, 0, 1], -2),
+    ],
     ['with the edge', SERIES, (g, x) => g.Pad(x, [0, 0, 3, 0, 0, 2], { mode: 'edge' })],
     ['by reflection', SERIES, (g, x) => g.Pad(x, [0, 0, 4, 0, 0, 2], { mode: 'reflect' }), { shortest: 5 }],
     ['by negative amounts', SERIES, (g, x) => g.Pad(x, [0, 0, -2, 0, 0, -1]), { shortest: 3 }],

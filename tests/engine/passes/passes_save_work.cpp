@@ -6,6 +6,7 @@
 #include "engine/compose/recurrence.h"
 #include "engine/passes/bind.h"
 #include "engine/passes/passes.h"
+#include "engine/pulse/head.h"
 #include "tests/engine/graphs.h"
 
 namespace pulsify::testing {
@@ -151,6 +152,23 @@ TEST_CASE("a graph for any length, once bound, equals the graph for that length"
                   resultOf(graphOf({1, 3, length}, build), input).as<float>()) < 1e-6);
   }
   CHECK_THROWS_AS(bindTime(any, 2), Error);
+}
+
+TEST_CASE("the layers before a mean over time are cut off as a head, unless they are few") {
+  const auto layers = [](Value x, int count) {
+    for (int i = 0; i < count; i++) x = relu(convolve(x, weights(x, {3, 3, 3}), {}, {{3, 1, 1, 1, 1}}));
+    return x;
+  };
+  const auto cut = [&](int before, int after) {
+    return cutHead(simplify(graphOf({1, 3, Dim::time()}, [&](Value x) {
+      const Value y = layers(x, before);
+      return layers(y - reduce(Reduction::Mean, y, {2}), after);
+    })));
+  };
+  const HeadAndRest parts = cut(3, 1).value();
+  CHECK(countOf<op::Contract>(parts.head) == 3);
+  CHECK(countOf<op::Contract>(parts.rest) == 1);
+  CHECK(!cut(1, 5));
 }
 
 }  // namespace
