@@ -1,6 +1,6 @@
 // A tile sums every gate of a block of four hidden units, and applies the cell while they are in registers. That is one
 // long chain of dependent instructions, so a tile takes two blocks where it can: of two rows, of two directions, or
-// neighbours.
+// of one row.
 //
 // A step reads the hidden state from the result of the step before it, so the state is copied only at the end.
 #include "engine/kernels/recurrent.h"
@@ -10,6 +10,9 @@
 
 namespace pulsify::kernels {
 namespace {
+
+/// The most weights of one direction that run step by step with the other's.
+constexpr int32_t kSharedBytes = 1 << 14;
 
 /// A block is one vector of bias, and then the weights as [hidden][gates] vectors.
 constexpr int64_t blockBytesOf(Cell cell, int64_t hidden) { return (1 + hidden * gatesOf(cell)) * kVectorBytes; }
@@ -121,8 +124,9 @@ PULSIFY_INLINE void runStep(std::span<const Step> directions, int32_t batch, int
     }
   } else if (paired < batch) {
     const Step& step = directions[0];
-    for (int32_t block = 1; block < blocks; block += 2)
-      runPair<Kind, 1, 2>({step, paired, block - 1}, {step, paired, block}, hidden);
+    // Each half of the weights is then read from end to end, which the processor fetches ahead best.
+    for (int32_t block = 0, half = blocks / 2; block < half; block++)
+      runPair<Kind, 1, 2>({step, paired, block}, {step, paired, half + block}, hidden);
     if (blocks % 2) runSingle<Kind>(step, paired, blocks - 1);
   }
 }
@@ -148,13 +152,17 @@ template <Cell Kind>
     unroll<gatesOf(Kind)>([&](int i) { step.pointers[i] += d * job.directions.strides[i]; });
     if (job.backward[d]) unroll<2>([&](int i) { step.pointers[i] += (steps - 1) * job.steps.strides[i]; });
   }
-  for (int32_t left = steps; left > 0; left--) {
-    runStep<Kind>(std::span(cursors.data(), directions), batch, hidden);
-    for (int d = 0; d < directions; d++) {
-      Step& step = cursors[d];
-      step.pointers[2] = step.pointers[0];
-      step.batchStrides[2] = step.batchStrides[0];
-      unroll<2>([&](int i) { step.pointers[i] += job.backward[d] ? -job.steps.strides[i] : job.steps.strides[i]; });
+  // Two directions that take turns must share the cache.
+  const int together = directionBytes > kSharedBytes ? 1 : directions;
+  for (int first = 0; first < directions; first += together) {
+    for (int32_t left = steps; left > 0; left--) {
+      runStep<Kind>(std::span(&cursors[first], together), batch, hidden);
+      for (int d = first; d < first + together; d++) {
+        Step& step = cursors[d];
+        step.pointers[2] = step.pointers[0];
+        step.batchStrides[2] = step.batchStrides[0];
+        unroll<2>([&](int i) { step.pointers[i] += job.backward[d] ? -job.steps.strides[i] : job.steps.strides[i]; });
+      }
     }
   }
   for (int d = 0; d < directions; d++)
