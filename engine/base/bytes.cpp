@@ -12,10 +12,10 @@ namespace pulsify {
 Bytes::Bytes(int64_t size) : size_(static_cast<size_t>(size)) {
   check(size >= 0 && size <= limits::kBytes, Code::Limit, "{} bytes are needed in one piece, and the limit is {}", size,
         limits::kBytes);
-  static constexpr std::align_val_t kAlignment{16};
-  auto* block = static_cast<std::byte*>(::operator new(size_ + kReadSlack, kAlignment));
+  const std::align_val_t alignment{size < 4096 ? 16U : kCacheLine};
+  auto* block = static_cast<std::byte*>(::operator new(size_ + kReadSlack, alignment));
   std::memset(block, 0, size_ + kReadSlack);
-  block_.reset(block, [](std::byte* p) { ::operator delete(p, kAlignment); });
+  block_.reset(block, [alignment](std::byte* p) { ::operator delete(p, alignment); });
 }
 
 Bytes Bytes::copyOf(std::span<const std::byte> source) {

@@ -11,6 +11,9 @@ namespace pulsify {
 /// A kernel may read this far past the last element of anything; it never writes there.
 inline constexpr int kReadSlack = 64;
 
+/// Large blocks, and the buffers in an arena, start at a multiple of this.
+inline constexpr int kCacheLine = 64;
+
 /// A zeroed, aligned block with `kReadSlack` behind it. Copies share the block.
 class Bytes {
  public:

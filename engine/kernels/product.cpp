@@ -4,6 +4,7 @@
 #include "engine/kernels/product.h"
 
 #include "engine/kernels/maths.h"
+#include "engine/kernels/thin.h"
 #include "engine/kernels/tile.h"
 
 namespace pulsify::kernels {
@@ -13,13 +14,6 @@ using namespace tiles;
 
 /// Rows that share each trip of a panel into the first-level cache. Every tile's height divides it.
 constexpr int kChunkRows = 72;
-
-uint32_t finishOf(const Product& job) {
-  const bool leaks = job.packed && job.packed->hasSlope, clamps = job.low > -kInfinity || job.high < kInfinity;
-  if (!leaks && !clamps) return job.residual == Residual::None ? 0 : kResidualBefore;
-  return (job.residual == Residual::Before) * kResidualBefore | leaks * kLeaks | clamps * kClamps |
-         (job.residual == Residual::After) * kResidualAfter;
-}
 
 /// Covers the columns with tiles of each width in turn.
 template <ProductMode Mode, int Rows, int Vectors, int... Narrower>
@@ -122,6 +116,7 @@ PackedWeights packWeights(ProductMode mode, const DenseWeights& weights) {
 
 void multiply(const Product& job, const Pointers& pointers, int32_t frames) {
   const auto taps = static_cast<int32_t>(job.taps.size());
+  if (isThin(job, frames)) return kThinProducts[taps - 1](job, pointers, frames);
   const bool packed = job.packed.has_value();
   static constexpr Panel kNeutral{};
   const int32_t panelBytes = panelBytesFor(taps);

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "engine/kernels/maths.h"
 #include "engine/kernels/product.h"
 #include "engine/kernels/walk.h"
 
@@ -36,6 +37,13 @@ struct NonZero {
 
 /// The bits of what follows the sums, in its order.
 inline constexpr uint32_t kResidualBefore = 1, kLeaks = 2, kClamps = 4, kResidualAfter = 8;
+
+inline uint32_t finishOf(const Product& job) {
+  const bool leaks = job.packed && job.packed->hasSlope, clamps = job.low > -kInfinity || job.high < kInfinity;
+  if (!leaks && !clamps) return job.residual == Residual::None ? 0 : kResidualBefore;
+  return (job.residual == Residual::Before) * kResidualBefore | leaks * kLeaks | clamps * kClamps |
+         (job.residual == Residual::After) * kResidualAfter;
+}
 
 /// What the tiles of one matrix share. Where `b` is not packed, one neutral head stands for all its panels.
 struct Operands {

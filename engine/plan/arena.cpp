@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "engine/base/bytes.h"
 #include "engine/base/integers.h"
 
 namespace pulsify {
@@ -17,7 +18,7 @@ int64_t packArena(std::span<Lifetime*> buffers) {
     alive.erase(
         std::remove_if(alive.begin() + recent, alive.end(), [&](auto* other) { return other->last < buffer->first; }),
         alive.end());
-    const auto endOf = [](const Lifetime* other) { return roundUp(other->offset + other->bytes, 16); };
+    const auto endOf = [](const Lifetime* other) { return roundUp(other->offset + other->bytes, kCacheLine); };
     auto next = alive.begin() + recent;
     buffer->offset = recent ? endOf(next[-1]) : 0;
     for (; next != alive.end() && buffer->offset + buffer->bytes > (*next)->offset; ++next)

@@ -21,7 +21,7 @@ struct Case {
   ProductMode mode;
   int rows, columns, taps;
   int frames = 1, matrices = 1, run = 1;
-  bool packed = true, activated = false, banded = false, rectified = false, inPlace = false;
+  bool packed = true, activated = false, clamped = false, banded = false, rectified = false, inPlace = false;
   Residual residual = Residual::None;
 };
 
@@ -78,7 +78,7 @@ class Tester {
       const int tap = i / width_ % shape_.taps, column = i % width_;
       if (std::abs(tap - column) > 2) values_[i] = i % 2 ? 0 : 1e-40f;
     }
-    if (shape_.activated) job_.low = -.25f, job_.high = .75f;
+    if (shape_.activated || shape_.clamped) job_.low = -.25f, job_.high = .75f;
     job_.tapStride = 4 * width_;
     job_.batches[0].strides[2] = 4 * width_ * shape_.taps;
     if (!shape_.packed) return;
@@ -162,6 +162,23 @@ TEST_CASE("a product applies slope, clamp and residual in order, in place too") 
       for (const bool activated : {true, false}) shape.activated = activated, check(shape);
     }
   });
+}
+
+TEST_CASE("a thin product applies clamp and residual in order") {
+  for (const Residual residual : {Residual::None, Residual::Before, Residual::After}) {
+    for (const int taps : {1, 2, 3, 4}) {
+      for (const int columns : {1, 2, 3, 4}) {
+        for (const bool clamped : {false, true})
+          check({.mode = Matrix,
+                 .rows = 7,
+                 .columns = columns,
+                 .taps = taps,
+                 .frames = 2,
+                 .clamped = clamped,
+                 .residual = residual});
+      }
+    }
+  }
 }
 
 TEST_CASE("a product's tiles cross frames and chunks") {

@@ -1,0 +1,42 @@
+// Products of a few channels into a few, where a tile would spend most of its time on starting and ending. Here all the
+// weights stay in registers, and one loop runs down the rows.
+#pragma once
+
+#include "engine/kernels/tile.h"
+
+namespace pulsify::kernels::tiles {
+
+template <int Taps>
+void multiplyThin(const Product& job, const Pointers& pointers, int32_t frames) {
+  static constexpr Floats kNoResidual{};
+  const Floats bias = load(reinterpret_cast<const Panel*>(pointers[2])->bias), low = splat(job.low),
+               high = splat(job.high);
+  Floats weights[Taps];
+  int32_t taps[Taps];
+  unroll<Taps>([&](int k) { weights[k] = load(pointers[2] + panelBytesFor(k)), taps[k] = job.taps[k]; });
+  const bool adds = job.residual != Residual::None;
+  const int32_t columns = job.columns;
+  const Loop rows = job.rows.back();
+  forEachRun(job.rows, frames, [&](Offsets at) {
+    std::byte* to = pointers[0] + at[0];
+    const std::byte* a = pointers[1] + at[1];
+    const std::byte* residual = adds ? pointers[3] + at[3] : reinterpret_cast<const std::byte*>(&kNoResidual);
+    for (int32_t left = rows.length(frames); left > 0; left--) {
+      Floats sum = bias;
+      unroll<Taps>([&](int k) { sum = madd(loadSplat(a + taps[k]), weights[k], sum); });
+      storeFirst(to, clamp(sum + load(residual), low, high), columns);
+      to += rows.strides[0], a += rows.strides[1], residual += adds * rows.strides[3];
+    }
+  });
+}
+
+/// By the number of taps, from 1 up.
+inline constexpr std::array kThinProducts{multiplyThin<1>, multiplyThin<2>, multiplyThin<3>, multiplyThin<4>};
+
+/// They take one packed matrix, with no slope, and with any residual before any clamp.
+inline bool isThin(const Product& job, int32_t frames) {
+  if (job.columns > kLanes || job.taps.size() > kThinProducts.size() || job.mode != Matrix || !job.packed) return false;
+  return job.batches.size() == 1 && job.batches[0].length(frames) == 1 && !(finishOf(job) & (kLeaks | kResidualAfter));
+}
+
+}  // namespace pulsify::kernels::tiles
