@@ -16,7 +16,8 @@ function(add_binary name kernels)
                                                    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${name})
 endfunction()
 
-# Linking at -Oz would bring a C library that copies and compares a byte at a time, so only Binaryen gets that flag.
+# Linking at -Oz would bring a C library that compares a byte at a time, so only Binaryen gets that flag. It knows
+# nothing of `noinline`, and V8 allocates registers worse for kernels that it has merged.
 set(release -O2 -sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=200,--low-memory-unused,-Oz)
 add_binary(simd simd ${release})
 add_binary(relaxed relaxed ${release})

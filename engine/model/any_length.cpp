@@ -24,24 +24,26 @@ std::optional<AnyLength> AnyLength::between(const Frontend& file, const Axes& wa
   for (size_t i = 0; i < now.size(); i++)
     for (int axis = 0; axis < std::min(now[i].rank(), before[i].rank()); axis++)
       if (now[i].dims[axis] != before[i].dims[axis]) any.inputs_[i].dims[axis] = time;
-  if (!any.lengthOf(before, wanted) || !any.lengthOf(now, wanted)) return {};
+  const std::optional<int64_t> length = any.lengthOf(now, wanted);
+  if (!length || !any.lengthOf(before, wanted)) return {};
   try {
     Builder builder;
     Values inputs;
     for (const Fact& input : any.inputs_) inputs.push_back(builder.input(input));
-    any.divide(simplify(builder.finish(file.lower(builder, inputs, wanted))));
+    any.prepare(simplify(builder.finish(file.lower(builder, inputs, wanted))), *length);
   } catch (const Error&) {
     return any;  // It is kept though it serves no length, so that failing costs once.
   }
   return any;
 }
 
-void AnyLength::divide(Graph graph) {
+void AnyLength::prepare(const Graph& graph, int64_t length) {
   stream_ = streamOf(graph);
   if (stream_) return;
+  graph_ = optimise(graph);
   std::optional<HeadAndRest> parts = cutHead(graph);
-  if (parts) stream_ = streamOf(parts->head);
-  rest_ = optimise(std::move(stream_ ? parts->rest : graph));
+  if (const auto stream = parts && length <= parts->longest ? streamOf(parts->head) : nullptr)
+    head_ = {stream, optimise(std::move(parts->rest)), parts->longest};
 }
 
 std::optional<int64_t> AnyLength::lengthOf(const std::vector<Fact>& inputs, const Axes& wanted) const {
@@ -58,9 +60,11 @@ std::optional<int64_t> AnyLength::lengthOf(const std::vector<Fact>& inputs, cons
 }
 
 std::optional<WholePlan> AnyLength::planFor(int64_t length, Packings* packings) const {
-  if (!rest_ || length < 2 || (stream_ && !stream_->accepts(length))) return {};
+  if (!graph_ || length < 2) return {};
   try {
-    return WholePlan{DensePlan(bindTime(*rest_, length), packings), stream_, length};
+    if (head_ && length <= head_->longest && head_->stream->accepts(length))
+      return WholePlan{DensePlan(bindTime(head_->rest, length), packings), head_->stream, length};
+    return WholePlan{DensePlan(bindTime(*graph_, length), packings)};
   } catch (const Error&) {
     return {};
   }

@@ -263,7 +263,7 @@ class ProductPlanner {
 
   /// Completes the job, and returns its operands.
   std::vector<View> listLoops() {
-    const std::vector<View> views{result_, a_.broadcast(result_.dims), b_.broadcast(result_.dims), residual_};
+    std::vector<View> views{result_, a_, b_, residual_};
     job_.batches = nestOver(batchAxes(), views);
     job_.rows = nestOver(sortedLike(result_, roles_.rows), views);
     job_.low = op_.low;

@@ -10,12 +10,6 @@ namespace {
 
 constexpr int kLanes = 4;
 
-kernels::Nest nestOf(const View& result, const std::vector<View>& operands) {
-  std::vector<View> views{result};
-  for (const View& operand : operands) views.push_back(operand.broadcast(result.dims));
-  return nestOver(result.order(), views);
-}
-
 /// Whether the vector kernels can read the operand along this axis.
 bool suits(const View& operand, int axis) {
   return axis < 0 || operand.strides[axis] == 0 || operand.isContiguous(axis);
@@ -34,7 +28,9 @@ Order orderFor(Site site, const std::vector<View>& operands) {
   if (preference.axis >= 0 && largest.dims[preference.axis] == 1) order = withInnermost(order, preference.axis);
 
   // Rows shorter than a vector, such as complex pairs times their gain, run faster after a transpose.
-  const kernels::Loop inner = nestOf(denseView(result, order), operands).back();
+  std::vector<View> views{denseView(result, order)};
+  views.append_range(operands);
+  const kernels::Loop inner = nestOver(views[0].order(), views).back();
   if (inner.perFrame != 0 || inner.count >= kLanes || order.empty()) return order;
   const auto length = [&](int axis) { return result.dims[axis].isConstant() ? result.dims[axis].value() : 0; };
   const int longest = *std::ranges::max_element(order, {}, length);
@@ -61,8 +57,8 @@ void emitMap(Planner& planner, Function function, const View& result, std::vecto
   const Order order = result.order();
   for (View& operand : operands)
     if (kernel && !suits(operand, innermostOf(order, result.dims))) operand = planner.arranged(operand, order);
-  const kernels::Nest nest = nestOf(result, operands);
   operands.insert(operands.begin(), result);
+  const kernels::Nest nest = nestOver(order, operands);
   if (kernel) planner.emit("map", operands, [=](const Call& call) { kernel(nest, call.operands, call.frames); });
   else
     planner.emit("scalar map", operands,

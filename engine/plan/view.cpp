@@ -131,7 +131,7 @@ kernels::Nest nestOver(const Axes& axes, std::span<const View> views) {
     bool merges = !nest.empty() && loop.perFrame == 0 &&
                   (int64_t{nest.back().count} + nest.back().perFrame) * loop.count <= INT32_MAX;
     for (size_t i = 0; i < views.size(); i++) {
-      loop.strides[i] = static_cast<int32_t>(views[i].strides[axis]);
+      loop.strides[i] = views[i].dims[axis] == 1 ? 0 : static_cast<int32_t>(views[i].strides[axis]);
       merges = merges && nest.back().strides[i] == int64_t{loop.strides[i]} * loop.count;
     }
     if (merges) nest.back() = {nest.back().count * loop.count, nest.back().perFrame * loop.count, loop.strides};

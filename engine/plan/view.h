@@ -57,7 +57,7 @@ Order withInnermost(Order order, int axis);
 /// The order after a Reshape: each group lies where the innermost of its old axes did.
 Order regrouped(const Order& order, const std::vector<AxisGroup>& groups, int rank);
 
-/// The loops over `axes` of views that have the same dims there, in that order, merged where all views allow it.
+/// The loops over `axes`, in that order, merged where all views allow it. The views broadcast to the first.
 kernels::Nest nestOver(const Axes& axes, std::span<const View> views);
 kernels::Nest nestOver(const Axes& axes, std::initializer_list<View> views);
 

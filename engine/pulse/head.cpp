@@ -3,27 +3,54 @@
 #include <algorithm>
 
 #include "engine/compose/shape.h"
+#include "engine/ops/ops.h"
 #include "engine/passes/rewrite.h"
 #include "engine/pulse/refusals.h"
 
 namespace pulsify {
 namespace {
 
-/// The last wires that a stream can give. What only moves elements stays with its reader, for which it may be free.
+/// For each wire, whether it is all of a computed result, in any order. An input, a window or padding costs its reader
+/// less than a copy would.
+std::vector<bool> computedWires(const Graph& graph) {
+  std::vector<bool> computed(graph.wireCount());
+  for (Wire wire = 0; wire < graph.wireCount(); wire++) {
+    const Node& node = graph.producer(wire);
+    if (node.as<op::Transpose>() || node.as<op::Reshape>()) computed[wire] = computed[node.inputs[0]];
+    else computed[wire] = !node.inputs.empty() && !node.isView() && !node.as<op::Pad>();
+  }
+  return computed;
+}
+
+/// The last such wires that a stream can give.
 Wires findCut(const Graph& graph) {
-  const std::vector<bool> possible = possibleOutputs(graph);
+  const std::vector<bool> possible = possibleOutputs(graph), computed = computedWires(graph);
   std::vector<bool> needed(graph.wireCount());
   for (const Wire output : graph.outputs) needed[output] = true;
   Wires cut;
   for (Wire wire = graph.wireCount() - 1; wire >= 0; wire--) {
     if (!needed[wire]) continue;
-    const Node& node = graph.producer(wire);
-    if (possible[wire] && !node.inputs.empty() && !node.isView() && !node.as<op::Pad>()) cut.push_back(wire);
+    if (possible[wire] && computed[wire]) cut.push_back(wire);
     else
-      for (const Wire input : node.inputs) needed[input] = true;
+      for (const Wire input : graph.producer(wire).inputs) needed[input] = true;
   }
   std::ranges::reverse(cut);
   return cut;
+}
+
+/// A stream is up to a tenth slower than a plan for the whole length, and planning a node takes as long as some 60,000
+/// multiplications.
+int64_t longestToStream(const Graph& head) {
+  constexpr double kMultipliesPerNode = 500'000;
+  constexpr int64_t kSample = 1 << 12;
+  double multiplies = 1;
+  for (const Node& node : head.nodes()) {
+    if (node.isView() || node.inputs.empty()) continue;
+    const auto operand = [&](int i) { return head.dims(node.inputs[i]); };
+    const Dims work = node.as<op::Contract>() ? broadcastDims(operand(0), operand(1)) : head.dims(node.output);
+    multiplies += static_cast<double>(volumeOf(work).at(kSample));
+  }
+  return static_cast<int64_t>(kMultipliesPerNode * head.wireCount() * kSample / multiplies);
 }
 
 /// Whether it draws random numbers, which two parts would not draw alike.
@@ -50,6 +77,7 @@ std::optional<HeadAndRest> cutHead(const Graph& graph) {
     }
     return results;
   });
+  parts.longest = longestToStream(parts.head);
   return parts;
 }
 

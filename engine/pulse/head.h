@@ -8,8 +8,9 @@
 namespace pulsify {
 
 struct HeadAndRest {
-  Graph head;  ///< Its outputs have time first, as a stream's frames lie.
-  Graph rest;  ///< Takes the head's inputs, and then its outputs.
+  Graph head;           ///< Its outputs have time first, as a stream's frames lie.
+  Graph rest;           ///< Takes the head's inputs, and then its outputs.
+  int64_t longest = 0;  ///< Past this length, a stream loses more time than planning the head would take.
 };
 
 /// Nothing if the head would have too few of the nodes to be worth copying its results.

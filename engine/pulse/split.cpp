@@ -33,7 +33,8 @@ bool same(const Dim& a, const Dim& b) { return neverBelow(a, b) && neverBelow(b,
 
 class Splitter {
  public:
-  explicit Splitter(const Graph& graph) : graph_(graph), uniform_(uniformWires(graph)), readers_(graph.readers()), flows_(graph.wireCount()) {}
+  explicit Splitter(const Graph& graph)
+      : graph_(graph), uniform_(uniformWires(graph)), readers_(graph.readers()), flows_(graph.wireCount()) {}
 
   Draft split() {
     for (const Wire input : graph_.inputs) {

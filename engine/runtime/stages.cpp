@@ -54,7 +54,8 @@ void run(const PadStage& pad, SessionState& state) {
 
 void run(const TailStage& tail, SessionState& state) {
   if (!state.ended || state.written(tail.queue) < tail.padding.shortest) return;
-  for (int64_t left = tail.padding.after.at(state.time); left > 0; left--) state.append(tail.queue, tail.frame.bytes().data(), 1);
+  for (int64_t left = tail.padding.after.at(state.time); left > 0; left--)
+    state.append(tail.queue, tail.frame.bytes().data(), 1);
 }
 
 void run(const SpliceStage& splice, SessionState& state) {

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "engine/base/bytes.h"
 #include "engine/plan/arena.h"
 
 namespace pulsify {
@@ -22,7 +23,7 @@ TEST_CASE("buffers that are alive together never overlap") {
     const int64_t size = pack(buffers);
     int faults = 0;
     for (const Lifetime& a : buffers) {
-      faults += a.offset % 16 != 0 || a.offset + a.bytes > size;
+      faults += a.offset % kCacheLine != 0 || a.offset + a.bytes > size;
       for (const Lifetime& b : buffers)
         faults +=
             a.first < b.first && b.first <= a.last && a.offset < b.offset + b.bytes && b.offset < a.offset + a.bytes;
