@@ -57,8 +57,8 @@ TEST_CASE("every Float16 widens exactly, and each tie between two narrows as the
   };
   int wrong = 0;
   for (int bits = 0; bits < 1 << 16; bits++) {
-    std::array<uint16_t, 4> halves{static_cast<uint16_t>(bits)};
-    std::array<float, 4> floats;
+    std::array<uint16_t, 4 + kReadSlack / 2> halves{static_cast<uint16_t>(bits)};
+    std::array<float, 4 + kReadSlack / 4> floats{};
     cast(Float16, Float32, halves.data(), floats.data());
     const float value = halfToFloat(bits), tie = std::bit_cast<float>(std::bit_cast<uint32_t>(value) | 0x1000);
     wrong += std::isnan(value) ? !std::isnan(floats[0]) : floats[0] != value;
