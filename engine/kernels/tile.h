@@ -125,7 +125,7 @@ class Tile {
   PULSIFY_INLINE void run(const Offsets* rows) {
     forEachSum([&](Floats& sum, int, int v) { sum = load(headOf(v).bias + laneOf(v)); });
     if (Sparse) addNonZeros();
-    else if (Mode == Matrix && Rows <= 2 && run_) addRuns(rows);
+    else if (Mode == Matrix && run_) addRuns(rows);
     else addTaps(rows);
     if (Mode == Dot) forEachSum([](Floats& sum, int, int) { sum = foldLanes(sum, std::plus{}); });
     if (finish_ & kResidualBefore) addResidual(rows);
@@ -153,7 +153,7 @@ class Tile {
     } while (++tap != endTap_);
   }
 
-  /// With few rows, addresses are a large share of the instructions. Within a run they need no table.
+  /// Within a run, addresses need no table and hardly an instruction.
   PULSIFY_INLINE void addRuns(const Offsets* rows) {
     const std::byte *a[Rows], *b[kPanels];
     unroll<kPanels>([&](int panel) { b[panel] = b_ + placeOf(panel * kPanelVectors, operands_.panelStride); });
