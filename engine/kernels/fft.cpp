@@ -326,7 +326,7 @@ void inverseEvenRealRow(const FftTables& tables, const Scratch& scratch, Split r
 
 }  // namespace
 
-std::shared_ptr<const FftTables> prepareFft(Transform transform, int32_t size) {
+[[clang::minsize]] std::shared_ptr<const FftTables> prepareFft(Transform transform, int32_t size) {
   invariant(size > 0, "a transform has at least one point");
   constexpr std::array kRows = {oddRealRow, inverseOddRealRow, complexRow, inverseComplexRow};
   const bool halved = transform < Transform::Complex && size % 2 == 0;

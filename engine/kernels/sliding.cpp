@@ -133,7 +133,7 @@ SlidingWeights packSliding(const Slide& slide, const DenseWeights& weights) {
   return {packWeights(ProductMode::Matrix, {kPoints, filters, width, values, bias}), std::move(slope)};
 }
 
-SlidingProduct::SlidingProduct(Product whole, Slide along, SlidingWeights weights)
+[[clang::minsize]] SlidingProduct::SlidingProduct(Product whole, Slide along, SlidingWeights weights)
     : plain(std::move(whole)),
       slide(std::move(along)),
       slope(std::move(weights.slope)),

@@ -1,16 +1,22 @@
 #include "engine/plan/plan.h"
 
-#include <chrono>
+#include <ctime>
 
 namespace pulsify {
 namespace {
 
+/// std::chrono's clock can throw, which would link the text of every system error.
+double seconds() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
+}
+
 void runTimed(Step& step, const Call& call) {
-  using Clock = std::chrono::steady_clock;
-  const auto before = Clock::now(), start = Clock::now();
+  const double before = seconds(), start = seconds();
   step.run(call);
   // Reading the clock takes as long as a small kernel does, so that time is measured too, and taken off.
-  step.seconds += std::chrono::duration<double>((Clock::now() - start) - (start - before)).count();
+  step.seconds += (seconds() - start) - (start - before);
   step.frames += call.frames;
 }
 
