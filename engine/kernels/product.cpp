@@ -62,11 +62,11 @@ PULSIFY_INLINE void multiplyMatrix(const Product& job, Operands& operands, RowLi
       for (; job.packed && job.columns >= kLeastSparseColumns && !rows.empty(); rows = rows.subspan(1)) {
         const int32_t covered = coverSparsely(job, operands, rows.first(1), rows.size() == 1 ? 0.8 : 0.45);
         if (covered == 0) break;
-        coverColumns<Matrix, 1, 4, 2, 1>(operands, rows.first(1), covered);
+        coverColumns<Matrix, 1, 5, 4, 3, 2, 1>(operands, rows.first(1), covered);
       }
       rows = cover<Matrix, 4, 2, 1>(operands, rows);
       rows = cover<Matrix, 2, 4, 2, 1>(operands, rows);
-      cover<Matrix, 1, 6, 4, 2, 1>(operands, rows);
+      cover<Matrix, 1, 6, 5, 4, 3, 2, 1>(operands, rows);
       break;
     case Depthwise: cover<Depthwise, 1, 4, 2, 1>(operands, cover<Depthwise, 3, 2, 1>(operands, rows)); break;
     case Dot: cover<Dot, 1, 1>(operands, cover<Dot, 4, 1>(operands, rows)); break;
