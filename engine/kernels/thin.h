@@ -17,14 +17,16 @@ void multiplyThin(const Product& job, const Pointers& pointers, int32_t frames) 
   const bool adds = job.residual != Residual::None;
   const int32_t columns = job.columns;
   const Loop rows = job.rows.back();
+  // Between rows with no gap, the spare lanes may spill into those that are still to come.
+  const int32_t spill = rows.strides[0] == columns * kFloatBytes && !(adds && pointers[0] == pointers[3]) ? columns : 0;
   forEachRun(job.rows, frames, [&](Offsets at) {
     std::byte* to = pointers[0] + at[0];
     const std::byte* a = pointers[1] + at[1];
     const std::byte* residual = adds ? pointers[3] + at[3] : reinterpret_cast<const std::byte*>(&kNoResidual);
-    for (int32_t left = rows.length(frames); left > 0; left--) {
+    for (int32_t left = rows.length(frames) - 1; left >= 0; left--) {
       Floats sum = bias;
       unroll<Taps>([&](int k) { sum = madd(loadSplat(a + taps[k]), weights[k], sum); });
-      storeFirst(to, clamp(sum + load(residual), low, high), columns);
+      storeFirst(to, clamp(sum + load(residual), low, high), columns + left * spill);
       to += rows.strides[0], a += rows.strides[1], residual += adds * rows.strides[3];
     }
   });

@@ -20,7 +20,7 @@ std::vector<float> coarseValues(int count) {
 struct Case {
   ProductMode mode;
   int rows, columns, taps;
-  int frames = 1, matrices = 1, run = 1;
+  int frames = 1, matrices = 1, run = 1, gap = 1;
   bool packed = true, activated = false, clamped = false, banded = false, rectified = false, inPlace = false;
   Residual residual = Residual::None;
 };
@@ -30,7 +30,7 @@ class Tester {
  public:
   explicit Tester(const Case& shape) : shape_(shape), width_(shape.mode == Dot ? 4 : shape.columns) {
     const int read = shape.mode == Matrix ? shape.run : width_, runs = shape.taps / shape.run;
-    const int resultRow = 4 * (shape.columns + 1), aRow = 4 * (read + 1) * runs, rows = shape.rows;
+    const int resultRow = 4 * (shape.columns + shape.gap), aRow = 4 * (read + 1) * runs, rows = shape.rows;
     const Place rowStrides{resultRow, aRow, 0, resultRow};
     const auto times = [&](int n) { return Place{n * resultRow, n * aRow, 0, n * resultRow}; };
     job_ = {.mode = shape.mode,
@@ -177,6 +177,16 @@ TEST_CASE("a thin product applies clamp and residual in order") {
                  .clamped = clamped,
                  .residual = residual});
       }
+    }
+  }
+}
+
+TEST_CASE("a thin product whose rows have no gap writes nothing past them, in place too") {
+  for (const int columns : {1, 2, 3, 4}) {
+    for (const int rows : {1, 2, 3, 9}) {
+      Case shape{Matrix, rows, columns, 2, 2};
+      shape.gap = 0, shape.residual = Residual::Before;
+      for (const bool inPlace : {false, true}) shape.inPlace = inPlace, check(shape);
     }
   }
 }
