@@ -37,6 +37,34 @@ Order orderFor(Site site, const std::vector<View>& operands) {
   return length(longest) >= 2 * kLanes ? withInnermost(order, longest) : order;
 }
 
+/// Starting a row costs as much as some thirty elements. Where only constants for each channel keep short rows apart,
+/// this repeats them, so that many rows run as one. False if the rows are not like that.
+bool emitJoined(Planner& planner, kernels::Kernel kernel, const kernels::Nest& nest, std::vector<View> views) {
+  constexpr int32_t kLongRow = 96, kLeastRows = 16;
+  const kernels::Loop rows = nest[0], row = nest.back();
+  if (nest.size() != 2 || row.perFrame != 0 || row.count >= kLongRow || rows.length(planner.capacity()) < kLeastRows)
+    return false;
+  const auto joined = static_cast<int32_t>(2 * kLanes * ceilDiv(32, row.count));
+  kernels::Loop groups{0, 1};
+  for (int i = 0; i < sizeOf(views); i++) {
+    groups.strides[i] = rows.strides[i] * joined;
+    if (rows.strides[i] == row.strides[i] * row.count) continue;
+    if (rows.strides[i] != 0 || !planner.isConstant(views[i]) || volumeOf(views[i].dims) != row.count) return false;
+    const Tensor repeated(views[i].type, {joined * row.count});
+    repeatInto(repeated.bytes(), planner.contents(views[i], views[0].order()).bytes());
+    views[i] = planner.constant(repeated);
+  }
+  const kernels::Nest whole{groups, {joined * row.count, 0, row.strides}}, rest{{0, row.count, row.strides}};
+  planner.emit("map", views, [=](const Call& call) {
+    const int32_t count = rows.length(call.frames) / joined, left = rows.length(call.frames) % joined;
+    if (count) kernel(whole, call.operands, count);
+    kernels::Pointers after = call.operands;
+    for (int i = 0; i < kernels::kOperands; i++) after[i] += static_cast<ptrdiff_t>(count) * groups.strides[i];
+    if (left) kernel(rest, after, left);
+  });
+  return true;
+}
+
 }  // namespace
 
 Fact infer(const op::Map& op, Operands in) {
@@ -59,10 +87,11 @@ void emitMap(Planner& planner, Function function, const View& result, std::vecto
     if (kernel && !suits(operand, innermostOf(order, result.dims))) operand = planner.arranged(operand, order);
   operands.insert(operands.begin(), result);
   const kernels::Nest nest = nestOver(order, operands);
-  if (kernel) planner.emit("map", operands, [=](const Call& call) { kernel(nest, call.operands, call.frames); });
-  else
+  if (!kernel)
     planner.emit("scalar map", operands,
                  [=](const Call& call) { scalarMap(mapping, nest, call.operands, call.frames); });
+  else if (!emitJoined(planner, kernel, nest, operands))
+    planner.emit("map", operands, [=](const Call& call) { kernel(nest, call.operands, call.frames); });
 }
 
 void prepare(const op::Map& op, Site site) {

@@ -38,6 +38,14 @@ const toFloat = (g, x) => g.Cast(x, { to: dataType('float32') });
 /** Each has the dims of one input, what to make of it, and perhaps an opset. */
 const CASES = {
   'a cube': [[3, 7], (g, x) => g.Pow(x, 3)],
+  'constants for each channel, over many short rows': [
+    [93, 7],
+    (g, x) => g.Add(g.Mul(g.Sin(g.Mul(x, g.weights([7]))), g.weights([7])), g.weights([7])),
+  ],
+  'a mask for each channel, over rows that join with none left': [
+    [4, 16, 9],
+    (g, x) => g.Where(g.Less(g.weights([9]), 0), x, g.weights([9])),
+  ],
   'TopK among ties, which go by their index': [
     [5, 90],
     (g, x) =>
