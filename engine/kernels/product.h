@@ -14,6 +14,10 @@
 
 namespace pulsify::kernels {
 
+/// The kernel reads `b` in panels of this many columns.
+inline constexpr int kPanelColumns = 8;
+inline constexpr int kTapBytes = kPanelColumns * sizeof(float);
+
 /// What the lanes of a vector hold.
 enum class ProductMode : uint8_t {
   Matrix,     ///< out[row][column] = sum over k of a[row + taps[k]] * b[k][column]
@@ -49,7 +53,8 @@ struct Product {
   std::vector<int32_t> taps;
   int32_t run = 1;                      ///< In Matrix mode, the taps come in runs of this many neighbouring floats.
   std::optional<PackedWeights> packed;  ///< If present, operand 2 points at its bytes.
-  int32_t tapStride = 0;                ///< Otherwise, the bytes from b[k] to b[k + 1].
+  int32_t tapStride = 0;                ///< Otherwise, the bytes from b[k] to b[k + 1],
+  int32_t panelStride = kTapBytes;      ///< and from each panel of columns to the next.
   float low = -std::numeric_limits<float>::infinity();
   float high = std::numeric_limits<float>::infinity();
   Residual residual = Residual::None;

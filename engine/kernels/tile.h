@@ -15,9 +15,7 @@ namespace pulsify::kernels::tiles {
 
 using enum ProductMode;
 
-inline constexpr int kPanelColumns = 8;
 inline constexpr int kPanelVectors = kPanelColumns / kLanes;
-inline constexpr int kTapBytes = kPanelColumns * kFloatBytes;
 
 /// The head of eight packed columns. Their weights follow it, as [taps][kPanelColumns].
 struct alignas(kVectorBytes) Panel {

@@ -9,8 +9,7 @@
 namespace pulsify::kernels {
 namespace {
 
-constexpr int kPanelVectors = 2;
-constexpr int kPanelColumns = kPanelVectors * kLanes;
+constexpr int kPanelVectors = kPanelColumns / kLanes;
 constexpr int kPairBytes = 2 * sizeof(int16_t);
 constexpr int kChunkRows = 32;
 

@@ -9,6 +9,7 @@
 #include "engine/ops/levels.h"
 #include "engine/ops/rules.h"
 #include "engine/ops/slide.h"
+#include "engine/ops/wide.h"
 
 namespace pulsify::rules {
 namespace {
@@ -21,6 +22,8 @@ constexpr int kFloat = sizeof(float);
 constexpr int kFewColumns = 2;
 /// With this many, a product of quantised operands is faster in integers.
 constexpr int kWholeColumns = 16;
+/// A wide operand repays a copy if it serves more rows than this, and else slabs if its own rows are that long.
+constexpr int kFewRows = 72, kSlabRowBytes = 2048;
 /// Tells those weights from the other packings of the same constants.
 constexpr int kWholePacking = -1;
 
@@ -108,10 +111,10 @@ class ProductPlanner {
     else chooseForActivations();
     placeResult();
     listTaps();
-    if (packs) listConstants();
-    if (packs && emitWhole()) return;
-    if (packs) packWeights();
-    else job_.tapStride = job_.mode == ProductMode::Dot ? kLanes * kFloat : nestOver(roles_.summed, {b_})[0].strides[0];
+    if (!packs) return emitForActivations();
+    listConstants();
+    if (emitWhole()) return;
+    packWeights();
     emit();
   }
 
@@ -294,6 +297,20 @@ class ProductPlanner {
     views[2] = planner_.scratch({Type::Uint8, {job.scratchBytes()}}, {0});
     emitStep("integer product", views, std::move(job)).multiplies = denseMultiplies();
     return true;
+  }
+
+  void emitForActivations() {
+    job_.tapStride = job_.mode == ProductMode::Dot ? kLanes * kFloat : nestOver(roles_.summed, {b_})[0].strides[0];
+    if (!isWide(job_, b_, planner_.capacity())) return emit();
+    if (lengthOf(roles_.rows, a_.dims) > kFewRows) {
+      for (const Axes& axes : {roles_.summed, columns_})
+        for (const int axis : axes) b_.dims[axis] = 1;
+      b_ = copyIntoPanels(planner_, job_, b_);
+    } else if (job_.tapStride >= kSlabRowBytes && !op_.activates()) {
+      const std::vector<View> views = listLoops();
+      return emitSlabs(planner_, std::move(job_), views, denseMultiplies());
+    }
+    emit();
   }
 
   void emit() {

@@ -28,6 +28,12 @@ int64_t View::footprint() const {
   return count;
 }
 
+bool View::overlaps(int32_t frames) const {
+  int64_t spanned = bytesOf(type);
+  for (int axis = 0; axis < rank(); axis++) spanned += std::abs(strides[axis]) * (dims[axis].at(frames) - 1);
+  return volumeOf(dims).at(frames) > spanned / bytesOf(type);
+}
+
 bool View::sameElements(const View& other) const {
   if (at != other.at) return false;
   for (int axis = 0; axis < rank(); axis++)

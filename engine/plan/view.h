@@ -33,6 +33,8 @@ struct View {
   Order order() const;
   /// The distinct elements in one frame.
   int64_t footprint() const;
+  /// Whether it has more elements than the memory that it spans, as windows and broadcasts do.
+  bool overlaps(int32_t frames) const;
   bool sameElements(const View& other) const;
 
   View transposed(const Axes& order) const;

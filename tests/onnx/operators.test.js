@@ -34,10 +34,19 @@ const loop = (g, count, condition, state, turn) => {
   return g.Loop(count, condition, state, { body, outputs });
 };
 const toFloat = (g, x) => g.Cast(x, { to: dataType('float32') });
+const wideProduct = (g, x, rows) => g.MatMul(g.Slice(g.Tanh(x), [0, 0], [rows, 77], [1, 2]), x);
 
 /** Each has the dims of one input, what to make of it, and perhaps an opset. */
 const CASES = {
   'a cube': [[3, 7], (g, x) => g.Pow(x, 3)],
+  'many rows times a wide operand': [[2, 77, 131], (g, x) => wideProduct(g, x, 75)],
+  'many rows times a wide operand, plus that operand': [[2, 77, 131], (g, x) => g.Add(wideProduct(g, x, 77), x)],
+  'few rows times a wide operand': [[2, 77, 515], (g, x) => wideProduct(g, x, 5)],
+  'few rows times a wide operand, rectified': [[2, 77, 515], (g, x) => g.Relu(wideProduct(g, x, 5))],
+  'few rows times a wide operand, plus one of its rows': [
+    [2, 77, 515],
+    (g, x) => g.Add(wideProduct(g, x, 5), g.Slice(x, [3], [4], [1])),
+  ],
   'constants for each channel, over many short rows': [
     [93, 7],
     (g, x) => g.Add(g.Mul(g.Sin(g.Mul(x, g.weights([7]))), g.weights([7])), g.weights([7])),
