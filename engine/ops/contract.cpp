@@ -43,6 +43,13 @@ struct Roles {
 
 int64_t lengthOf(const Axes& axes, const Dims& dims) { return volumeOf(permuted(dims, axes)).at(1); }
 
+/// Whether a product with weights repays a copy that brings its channels together. Far apart, they take a cache line
+/// each.
+bool isLarge(const Roles& roles, const Dims& a, const Dims& b) {
+  return !roles.summed.empty() && a[roles.summed[0]].at(1) >= 16 && lengthOf(roles.own, b) >= 32 &&
+         lengthOf(roles.rows, a) >= 48;
+}
+
 /// `axes` in the order in which they lie in `view`.
 Axes sortedLike(const View& view, const Axes& axes) {
   Order order = view.order();
@@ -141,6 +148,8 @@ class ProductPlanner {
   }
 
   void chooseForWeights() {
+    if (isLarge(roles_, a_.dims, b_.dims) && !a_.overlaps(planner_.capacity()))
+      a_ = planner_.asPreferred(site_.node.inputs[isWeights(1) ? 0 : 1]);
     roles_.summed = sortedLike(a_, roles_.summed);
     const bool few = lengthOf(roles_.own, b_.dims) <= kFewColumns;
     if (few && channelAxis(false) >= 0) useLanes(ProductMode::Depthwise, channelAxis(false));
@@ -365,7 +374,8 @@ Preference preferenceOf(const op::Contract& op, const Dims& operand, const Dims&
   const bool few = lengthOf(roles.own, weights) <= kFewColumns;
   const auto fillsLanes = [&](int axis) { return operand[axis].at(1) >= kLanes; };
   if (few && !roles.shared.empty() && fillsLanes(roles.shared.back())) return {roles.shared.back(), true};
-  if (!roles.summed.empty() && fillsLanes(roles.summed[0])) return {roles.summed[0], few};
+  if (!roles.summed.empty() && fillsLanes(roles.summed[0]))
+    return {roles.summed[0], few || isLarge(roles, operand, weights)};
   return {};
 }
 

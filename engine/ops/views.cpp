@@ -51,13 +51,8 @@ void prepare(const op::Reshape& op, Site site) {
 }
 
 void prepare(const op::Window& op, Site site) {
-  View view = site.operand(0);
   // A copy is far smaller before the elements are repeated than after.
-  const Preference preference = site.planner.preference(site.node.inputs[0]);
-  if (preference.firm && !view.isContiguous(preference.axis)) {
-    view = site.planner.arranged(view, withInnermost(view.order(), preference.axis));
-    site.planner.define(site.node.inputs[0], view);
-  }
+  View view = site.planner.asPreferred(site.node.inputs[0]);
   view.dims = site.result().dims;
   view.strides.push_back(op.size > 1 ? view.strides[op.axis] * op.dilation : 0);
   if (view.dims[op.axis] != 1) view.strides[op.axis] *= op.stride;

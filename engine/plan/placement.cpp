@@ -26,6 +26,12 @@ Order Planner::preferred(Wire wire, Order order) const {
   return preferences_[wire].firm ? withInnermost(std::move(order), preferences_[wire].axis) : order;
 }
 
+const View& Planner::asPreferred(Wire wire) {
+  if (preferences_[wire].firm && !view(wire).isContiguous(preferences_[wire].axis))
+    define(wire, arranged(view(wire), preferred(wire, view(wire).order())));
+  return view(wire);
+}
+
 Order Planner::mergeable(Wire wire, Order order) const {
   // Follows the first reader through nodes that keep the order, to the first Reshape that merges axes.
   Axes source = axesBetween(0, sizeOf(order));  // For each axis of the wire reached, that of the first, or -1.

@@ -53,6 +53,8 @@ class Planner {
   }
   /// The same elements, packed in this order: copied now if they are constant, and else by a step, unless they are so.
   View arranged(const View& view, const Order& order);
+  /// The wire's view, after a copy if its readers have a firm preference that it does not meet.
+  const View& asPreferred(Wire wire);
   void copy(const View& to, const View& from);
 
   /// Says where an output must end up. Returns its index for `deliver`.

@@ -39,6 +39,10 @@ const wideProduct = (g, x, rows) => g.MatMul(g.Slice(g.Tanh(x), [0, 0], [rows, 7
 /** Each has the dims of one input, what to make of it, and perhaps an opset. */
 const CASES = {
   'a cube': [[3, 7], (g, x) => g.Pow(x, 3)],
+  'large products that share an input whose channels lie far apart': [
+    [1, 17, 53],
+    (g, x) => [g.Conv(x, g.weights([33, 17, 1])), g.Conv(x, g.weights([35, 17, 3])), g.Neg(x)],
+  ],
   'many rows times a wide operand': [[2, 77, 131], (g, x) => wideProduct(g, x, 75)],
   'many rows times a wide operand, plus that operand': [[2, 77, 131], (g, x) => g.Add(wideProduct(g, x, 77), x)],
   'few rows times a wide operand': [[2, 77, 515], (g, x) => wideProduct(g, x, 5)],
