@@ -47,8 +47,10 @@ bool emitJoined(Planner& planner, kernels::Kernel kernel, const kernels::Nest& n
   const auto joined = static_cast<int32_t>(2 * kLanes * ceilDiv(32, row.count));
   kernels::Loop groups{0, 1};
   for (int i = 0; i < sizeOf(views); i++) {
-    groups.strides[i] = rows.strides[i] * joined;
-    if (rows.strides[i] == row.strides[i] * row.count) continue;
+    if (rows.strides[i] == row.strides[i] * row.count) {
+      groups.strides[i] = rows.strides[i] * joined;
+      continue;
+    }
     if (rows.strides[i] != 0 || !planner.isConstant(views[i]) || volumeOf(views[i].dims) != row.count) return false;
     const Tensor repeated(views[i].type, {joined * row.count});
     repeatInto(repeated.bytes(), planner.contents(views[i], views[0].order()).bytes());
