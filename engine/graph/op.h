@@ -169,6 +169,7 @@ struct Contract {
   float low = -std::numeric_limits<float>::infinity();
   float high = std::numeric_limits<float>::infinity();
   Residual residual = Residual::None;
+  bool sparse = false;  ///< A hint that many elements of the computed operand are zero.
 
   bool activates() const { return slope || low != Contract{}.low || high != Contract{}.high; }
   bool operator==(const Contract&) const = default;

@@ -4,6 +4,7 @@
 #include "engine/kernels/product.h"
 
 #include "engine/kernels/maths.h"
+#include "engine/kernels/sparse.h"
 #include "engine/kernels/thin.h"
 #include "engine/kernels/tile.h"
 
@@ -31,57 +32,45 @@ PULSIFY_INLINE RowList cover(const Operands& operands, RowList rows) {
   return rows.subspan(covered);
 }
 
-/// One row is bound by reading its weights, and after a ReLU half of them meet a zero. Covers the first columns of
-/// a row with sparse tiles, if at most `share` of its taps are left, and returns how many. Skipping zeros changes no
-/// sum.
-[[gnu::noinline]] int32_t coverSparsely(const Product& job, Operands& operands, RowList row, double share) {
-  constexpr size_t kMostTaps = 2048, kSampledTaps = 16;
-  if (job.taps.size() > kMostTaps || job.taps.size() < 2 * kSampledTaps) return 0;
-  const std::byte* a = operands.a + offsetOf(row[0], 1);
-  const auto isZero = [&](int32_t tap) { return load<float>(a + tap) == 0; };
-  if (std::none_of(job.taps.begin(), job.taps.begin() + kSampledTaps, isZero)) return 0;
-
-  std::array<NonZero, kMostTaps> list;
-  NonZero* end = list.data();
-  for (int32_t weights = 0; const int32_t tap : job.taps) {
-    *end = {load<float>(a + tap), weights};
-    end += (load<uint32_t>(a + tap) << 1) != 0;
-    weights += kTapBytes;
+/// The sums go through a product with ones, whose tiles add the bias and do all that follows it.
+[[gnu::noinline]] void multiplySparsely(const Product& job, const Operands& operands, RowList rows) {
+  static constexpr float kOnes[kPanelColumns]{1, 1, 1, 1, 1, 1, 1, 1};
+  static constexpr int32_t kOnlyTap = 0;
+  std::array<Floats, kMostSparse / kLanes> sums;
+  const int32_t panels = panelsOf(operands.columns);
+  const std::byte* weights = operands.heads + panels * sizeof(Panel);
+  Operands ending = operands;
+  ending.b = reinterpret_cast<const std::byte*>(kOnes), ending.panelStride = 0;
+  ending.taps = &kOnlyTap, ending.tapCount = 1;
+  ending.headStride = sizeof(Panel), ending.banded = false;
+  for (const Offsets& row : rows) {
+    sumSparsely(sums.data(), job, operands.a + offsetOf(row, 1), weights);
+    ending.a = reinterpret_cast<const std::byte*>(sums.data()) - offsetOf(row, 1);
+    coverColumns<Depthwise, 1, 4, 2, 1>(ending, {&row, 1}, 0);
   }
-  operands.nonZeros = {list.data(), end};
-  if (operands.nonZeros.size() > share * job.packed->density * job.taps.size()) return 0;
-  return Tile<Matrix, 1, 6, true>::cover(operands, row, 0);
 }
 
 /// The shapes are the largest whose sums and operands all fit in the 15 registers that V8 has on x86.
 PULSIFY_INLINE void multiplyMatrix(const Product& job, Operands& operands, RowList rows) {
-  constexpr int32_t kLeastSparseColumns = 64;
   switch (job.mode) {
     case Matrix:
-      // Rows that could share their weights go alone only if that saves over half of the work.
-      for (; job.packed && job.columns >= kLeastSparseColumns && !rows.empty(); rows = rows.subspan(1)) {
-        const int32_t covered = coverSparsely(job, operands, rows.first(1), rows.size() == 1 ? 0.8 : 0.45);
-        if (covered == 0) break;
-        coverColumns<Matrix, 1, 5, 4, 3, 2, 1>(operands, rows.first(1), covered);
-      }
       rows = cover<Matrix, 4, 2, 1>(operands, rows);
       rows = cover<Matrix, 2, 4, 2, 1>(operands, rows);
       cover<Matrix, 1, 6, 5, 4, 3, 2, 1>(operands, rows);
       break;
     case Depthwise: cover<Depthwise, 1, 4, 2, 1>(operands, cover<Depthwise, 3, 2, 1>(operands, rows)); break;
+    case Sparse: multiplySparsely(job, operands, rows); break;
     case Dot: cover<Dot, 1, 1>(operands, cover<Dot, 4, 1>(operands, rows)); break;
   }
 }
 
-/// Fills a zeroed panel from the columns at `first`, and returns the number of weights that a tile will not skip.
-int64_t packPanel(Panel& panel, const float* first, int taps, int columns, int tapStride) {
-  auto* weights = reinterpret_cast<float*>(&panel + 1);
+/// Fills a zeroed panel from the columns at `from`, and returns the number of weights that a tile will not skip.
+int64_t packPanel(Panel& panel, std::byte* to, int toStride, const float* from, int fromStride, int taps, int columns) {
   panel.firstTap = taps;
-  for (int k = 0; k < taps; k++) {
+  for (int k = 0; k < taps; k++, to += toStride, from += fromStride) {
     for (int j = 0; j < columns; j++) {
-      const float weight = first[k * tapStride + j];
-      if (std::abs(weight) < kLeastNormal) continue;
-      weights[k * kPanelColumns + j] = weight;
+      if (std::abs(from[j]) < kLeastNormal) continue;
+      store(to + j * kFloatBytes, from[j]);
       panel.firstTap = std::min(panel.firstTap, k);
       panel.endTap = k + 1;
     }
@@ -93,18 +82,22 @@ int64_t packPanel(Panel& panel, const float* first, int taps, int columns, int t
 
 PackedWeights packWeights(ProductMode mode, const DenseWeights& weights) {
   // Dot is packed as four columns, which its tile then adds up.
-  const int width = mode == Dot ? kLanes : weights.columns;
+  const int width = mode == Dot ? kLanes : weights.columns, panels = panelsOf(width);
   const int taps = mode == Dot ? weights.depth / kLanes : weights.depth;
-  const int64_t matrixBytes = (width + kPanelColumns - 1) / kPanelColumns * panelBytesFor(taps);
+  const int64_t matrixBytes = panels * panelBytesFor(taps + (mode == Sparse));
   PackedWeights packed{Bytes(weights.matrices * matrixBytes), static_cast<int32_t>(matrixBytes),
                        !weights.slope.empty()};
-  std::byte* next = packed.bytes.data();
   int64_t kept = 0;
   for (int matrix = 0; matrix < weights.matrices; matrix++) {
-    for (int column = 0; column < width; column += kPanelColumns, next += panelBytesFor(taps)) {
-      Panel& panel = *reinterpret_cast<Panel*>(next);
-      const float* values = weights.values.data() + matrix * taps * width + column;
-      kept += packPanel(panel, values, taps, std::min(kPanelColumns, width - column), width);
+    std::byte* start = packed.bytes.data() + matrix * matrixBytes;
+    for (int i = 0, column = 0; i < panels; i++, column += kPanelColumns) {
+      // In Sparse mode all heads come first, and then each tap's weights are together.
+      std::byte* head = start + i * panelBytesFor(mode == Sparse ? 0 : taps);
+      std::byte* to = mode == Sparse ? start + panels * sizeof(Panel) + i * kTapBytes : head + sizeof(Panel);
+      Panel& panel = *reinterpret_cast<Panel*>(head);
+      kept += packPanel(panel, to, mode == Sparse ? vectorsOf(width) * kVectorBytes : kTapBytes,
+                        weights.values.data() + matrix * taps * width + column, width, taps,
+                        std::min(kPanelColumns, width - column));
       const int first = matrix * weights.columns + column, count = std::min(kPanelColumns, weights.columns - column);
       if (!weights.bias.empty()) std::copy_n(&weights.bias[first], count, panel.bias);
       if (packed.hasSlope) std::copy_n(&weights.slope[first], count, panel.slope);

@@ -18,11 +18,15 @@ namespace pulsify::kernels {
 inline constexpr int kPanelColumns = 8;
 inline constexpr int kTapBytes = kPanelColumns * sizeof(float);
 
+/// The most taps, and the most columns, in Sparse mode.
+inline constexpr int kMostSparse = 4096;
+
 /// What the lanes of a vector hold.
 enum class ProductMode : uint8_t {
   Matrix,     ///< out[row][column] = sum over k of a[row + taps[k]] * b[k][column]
   Depthwise,  ///< out[row][column] = sum over k of a[row + taps[k]][column] * b[k][column]
   Dot,        ///< out[row] = sum over k, and i < 4, of a[row + taps[k]][i] * b[k][i]; there is one column
+  Sparse,     ///< As Matrix, for packed weights and an `a` in which many elements are zero. Those cost nothing.
 };
 
 /// Constant matrices as the caller has them. In Dot mode `depth` is 4 * taps and `columns` is 1.
@@ -51,7 +55,7 @@ struct Product {
   Nest rows;     ///< Loops along which it does not.
   int32_t columns = 1;
   std::vector<int32_t> taps;
-  int32_t run = 1;                      ///< In Matrix mode, the taps come in runs of this many neighbouring floats.
+  int32_t run = 1;  ///< In Matrix and Sparse mode, taps come in runs of this many neighbouring floats.
   std::optional<PackedWeights> packed;  ///< If present, operand 2 points at its bytes.
   int32_t tapStride = 0;                ///< Otherwise, the bytes from b[k] to b[k + 1],
   int32_t panelStride = kTapBytes;      ///< and from each panel of columns to the next.

@@ -74,7 +74,7 @@ PULSIFY_INLINE auto constant() {
 }
 
 // Single instructions. `lesser` and `greater` give `a` when either operand is NaN. `dotPairs` takes each
-// lane for two 16-bit integers, and sums their two products.
+// lane for two 16-bit integers, and sums their two products. `bitsOf` gives a bit for each lane of a comparison.
 
 #ifdef __wasm_simd128__
 PULSIFY_INLINE Floats lesser(Floats a, Floats b) { return Floats(wasm_f32x4_pmin(Words(a), Words(b))); }
@@ -83,6 +83,7 @@ PULSIFY_INLINE Floats nearest(Floats x) { return Floats(wasm_f32x4_nearest(Words
 PULSIFY_INLINE Words truncate(Floats x) { return wasm_i32x4_trunc_sat_f32x4(Words(x)); }
 PULSIFY_INLINE Words dotPairs(Words a, Words b) { return wasm_i32x4_dot_i16x8(a, b); }
 PULSIFY_INLINE bool any(Words mask) { return wasm_v128_any_true(mask); }
+PULSIFY_INLINE uint32_t bitsOf(Words mask) { return wasm_i32x4_bitmask(mask); }
 PULSIFY_INLINE Doubles lowHalf(Floats x) { return Doubles(wasm_f64x2_promote_low_f32x4(Words(x))); }
 PULSIFY_INLINE Floats toLowHalf(Doubles x) { return Floats(wasm_f32x4_demote_f64x2_zero(Words(x))); }
 #else
@@ -95,6 +96,7 @@ inline Words truncate(Floats x) {
 }
 inline Words dotPairs(Words a, Words b) { return (a << 16 >> 16) * (b << 16 >> 16) + (a >> 16) * (b >> 16); }
 inline bool any(Words mask) { return __builtin_reduce_or(mask) != 0; }
+inline uint32_t bitsOf(Words mask) { return __builtin_reduce_or(mask & Words{1, 2, 4, 8}); }
 inline Doubles lowHalf(Floats x) { return Doubles{x[0], x[1]}; }
 inline Floats toLowHalf(Doubles x) { return Floats{static_cast<float>(x[0]), static_cast<float>(x[1])}; }
 #endif

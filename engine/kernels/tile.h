@@ -24,14 +24,10 @@ struct alignas(kVectorBytes) Panel {
 };
 
 constexpr int64_t panelBytesFor(int64_t taps) { return sizeof(Panel) + taps * kTapBytes; }
+constexpr int32_t panelsOf(uint32_t columns) { return (columns + kPanelColumns - 1) / kPanelColumns; }
+constexpr int32_t vectorsOf(uint32_t columns) { return (columns + kLanes - 1) / kLanes; }
 
 using RowList = std::span<const Offsets>;
-
-/// An element of a row of `a`, and where its weights lie in a panel.
-struct NonZero {
-  float value;
-  int32_t weights;
-};
 
 /// The bits of what follows the sums, in its order.
 inline constexpr uint32_t kResidualBefore = 1, kLeaks = 2, kClamps = 4, kResidualAfter = 8;
@@ -48,7 +44,6 @@ struct Operands {
   std::byte* result;
   const std::byte *a, *b, *residual, *heads;
   const int32_t* taps;
-  std::span<const NonZero> nonZeros;
   int32_t tapCount, columns, headStride, panelStride, tapStride;
   int32_t run;  ///< The taps that go by one entry of the table, or 0 if each has its own.
   float low, high;
@@ -56,9 +51,8 @@ struct Operands {
   bool banded;
 };
 
-/// The sums of `Rows` rows, for `Vectors` vectors of columns in whole panels. A sparse tile runs over the list of a
-/// row's non-zero elements in place of the taps.
-template <ProductMode Mode, int Rows, int Vectors, bool Sparse = false>
+/// The sums of `Rows` rows, for `Vectors` vectors of columns in whole panels.
+template <ProductMode Mode, int Rows, int Vectors>
 class Tile {
  public:
   /// Covers a multiple of `Rows` rows, from `column` on while a whole tile fits. Returns the column where it stopped.
@@ -93,7 +87,7 @@ class Tile {
         run_(operands.run),
         finish_(operands.finish),
         lastLanes_(operands.columns - column - placeOf(kLast, kTapBytes) / kFloatBytes) {
-    if (Sparse || !operands.banded) return;
+    if (!operands.banded) return;
     int32_t first = operands.tapCount, end = 0;
     unroll<kPanels>([&](int panel) {
       first = std::min(first, headOf(panel * kPanelVectors).firstTap);
@@ -122,8 +116,7 @@ class Tile {
 
   PULSIFY_INLINE void run(const Offsets* rows) {
     forEachSum([&](Floats& sum, int, int v) { sum = load(headOf(v).bias + laneOf(v)); });
-    if (Sparse) addNonZeros();
-    else if (Mode == Matrix && run_) addRuns(rows);
+    if (Mode == Matrix && run_) addRuns(rows);
     else addTaps(rows);
     if (Mode == Dot) forEachSum([](Floats& sum, int, int) { sum = foldLanes(sum, std::plus{}); });
     if (finish_ & kResidualBefore) addResidual(rows);
@@ -169,12 +162,6 @@ class Tile {
         unroll<kPanels>([&](int panel) { b[panel] += taps * kTapBytes; });
       });
     } while ((tap += run_) != endTap_);
-  }
-
-  PULSIFY_INLINE void addNonZeros() {
-    for (const NonZero& x : operands_.nonZeros) {
-      forEachSum([&](Floats& sum, int, int v) { sum = madd(splat(x.value), weightsOf(b_ + x.weights, v), sum); });
-    }
   }
 
   PULSIFY_INLINE void addResidual(const Offsets* rows) {

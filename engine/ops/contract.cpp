@@ -121,7 +121,9 @@ class ProductPlanner {
     if (!packs) return emitForActivations();
     listConstants();
     if (emitWhole()) return;
-    packWeights();
+    packWeights(skipsZeros() ? ProductMode::Sparse : job_.mode);
+    // The zeros of a band are the surer gain.
+    if (job_.mode == ProductMode::Sparse && job_.packed->density < 0.75) packWeights(ProductMode::Matrix);
     emit();
   }
 
@@ -265,7 +267,8 @@ class ProductPlanner {
     }
   }
 
-  void packWeights() {
+  void packWeights(ProductMode mode) {
+    job_.mode = mode;
     job_.packed =
         *packed<kernels::PackedWeights>({}, [&](const auto& dense) { return kernels::packWeights(job_.mode, dense); });
     const Bytes& bytes = job_.packed->bytes;
@@ -308,6 +311,13 @@ class ProductPlanner {
     return true;
   }
 
+  /// Whether a row has work enough to repay the search for its zeros.
+  bool skipsZeros() const {
+    const int taps = sizeOf(job_.taps);
+    return op_.sparse && job_.mode == ProductMode::Matrix && job_.columns >= 64 && taps >= 32 && job_.run >= 16 &&
+           std::max(taps, job_.columns) <= kernels::kMostSparse;
+  }
+
   void emitForActivations() {
     job_.tapStride = job_.mode == ProductMode::Dot ? kLanes * kFloat : nestOver(roles_.summed, {b_})[0].strides[0];
     if (!isWide(job_, b_, planner_.capacity())) return emit();
@@ -324,7 +334,8 @@ class ProductPlanner {
 
   void emit() {
     const std::vector<View> views = listLoops();
-    static constexpr auto kNames = std::to_array({"matrix product", "depthwise product", "dot product"});
+    static constexpr auto kNames =
+        std::to_array({"matrix product", "depthwise product", "dot product", "sparse product"});
     const double multiplies = denseMultiplies() * (job_.packed ? job_.packed->density : 1);
     // A filter bank over one channel does not slide: silence must stay exactly zero for the logarithm or the norm after
     // it.

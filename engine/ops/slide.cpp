@@ -69,7 +69,8 @@ bool cutIntoFilters(Slide& slide, const std::vector<Axes>& chains, const std::ve
 
 std::optional<Slide> findSlide(const kernels::Product& product, int32_t frames) {
   const std::vector<int32_t>& taps = product.taps;
-  const bool isOneMatrix = product.mode == kernels::ProductMode::Matrix && product.batches[0].length(frames) == 1;
+  using enum kernels::ProductMode;
+  const bool isOneMatrix = (product.mode == Matrix || product.mode == Sparse) && product.batches[0].length(frames) == 1;
   if (!isOneMatrix || product.packed->density < 0.75 ||
       std::ranges::adjacent_find(taps, std::greater_equal()) != taps.end())
     return {};

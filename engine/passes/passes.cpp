@@ -7,6 +7,7 @@
 #include "engine/passes/hoist.h"
 #include "engine/passes/narrow.h"
 #include "engine/passes/normalization.h"
+#include "engine/passes/sparsity.h"
 
 namespace pulsify {
 namespace {
@@ -27,7 +28,7 @@ Graph simplify(Graph graph) {
   graph = hoistProducts(graph);
   apply(graph, {windowAttention, recogniseFourier});
   apply(graph, {narrowToSlice, recogniseActivation});
-  apply(graph, {absorbConstant});
+  apply(graph, {absorbConstant, noteSparsity});
   return graph;
 }
 

@@ -21,7 +21,8 @@ struct Case {
   ProductMode mode;
   int rows, columns, taps;
   int frames = 1, matrices = 1, run = 1, gap = 1;
-  bool packed = true, activated = false, clamped = false, banded = false, rectified = false, inPlace = false;
+  bool packed = true, activated = false, clamped = false, banded = false, inPlace = false;
+  double zeroBelow = -1;
   Residual residual = Residual::None;
 };
 
@@ -29,7 +30,7 @@ struct Case {
 class Tester {
  public:
   explicit Tester(const Case& shape) : shape_(shape), width_(shape.mode == Dot ? 4 : shape.columns) {
-    const int read = shape.mode == Matrix ? shape.run : width_, runs = shape.taps / shape.run;
+    const int read = splats() ? shape.run : width_, runs = shape.taps / shape.run;
     const int resultRow = 4 * (shape.columns + shape.gap), aRow = 4 * (read + 1) * runs, rows = shape.rows;
     const Place rowStrides{resultRow, aRow, 0, resultRow};
     const auto times = [&](int n) { return Place{n * resultRow, n * aRow, 0, n * resultRow}; };
@@ -49,7 +50,7 @@ class Tester {
   double error() {
     Buffer a = filledFor(reads_, shape_.frames, 1), residual = filledFor(elements_, shape_.frames, 3);
     visit(reads_, shape_.frames,
-          [&](Place at) { a.set(at[1], shape_.rectified && a.get(at[1]) < 0 ? 0 : coarse(a.get(at[1]))); });
+          [&](Place at) { a.set(at[1], a.get(at[1]) < shape_.zeroBelow ? 0 : coarse(a.get(at[1]))); });
     visit(elements_, shape_.frames, [&](Place at) { residual.set(at[3], coarse(residual.get(at[3]))); });
     Buffer result = shape_.inPlace ? residual : bufferFor(elements_, shape_.frames, 0), expected = result;
     for (int matrix = 0; matrix < shape_.matrices; matrix++) {
@@ -72,6 +73,8 @@ class Tester {
   double density() const { return job_.packed->density; }
 
  private:
+  bool splats() const { return shape_.mode == Matrix || shape_.mode == Sparse; }
+
   void makeWeights() {
     values_ = coarseValues(shape_.matrices * shape_.taps * width_);
     for (int i = 0; shape_.banded && i < static_cast<int>(values_.size()); i++) {
@@ -93,8 +96,7 @@ class Tester {
     double total = 0;
     for (int k = 0; k < shape_.taps; k++) {
       for (int j = column; j < (shape_.mode == Dot ? 4 : column + 1); j++) {
-        total += a.get(row + job_.taps[k] + (shape_.mode == Matrix ? 0 : 4 * j)) *
-                 values_[(matrix * shape_.taps + k) * width_ + j];
+        total += a.get(row + job_.taps[k] + (splats() ? 0 : 4 * j)) * values_[(matrix * shape_.taps + k) * width_ + j];
       }
     }
     return total;
@@ -199,19 +201,19 @@ TEST_CASE("a product's tiles cross frames and chunks") {
   }
 }
 
-TEST_CASE("one row is right when half of it is zero") {
-  for (const int columns : {64, 72, 93, 257}) {
-    for (const int taps : {32, 100, 2048, 2049}) {
-      check({.mode = Matrix,
-             .rows = 1,
-             .columns = columns,
-             .taps = taps,
-             .matrices = 2,
-             .activated = taps == 100,
-             .rectified = true,
-             .residual = Residual::Before});
+TEST_CASE("a sparse product is right whether none, half or all of a row is zero") {
+  for (const int columns : {1, 7, 16, 64, 93, 257}) {
+    for (const int run : {1, 5, 16, 63, 64, 65, 200}) {
+      for (const double zeroBelow : {-1., 0., 1.}) {
+        Case shape{Sparse, 3, columns, 2 * run, 2, 2, run};
+        shape.zeroBelow = zeroBelow, shape.activated = run % 2, shape.inPlace = columns % 2;
+        for (const Residual residual : {Residual::None, Residual::Before, Residual::After})
+          shape.residual = residual, check(shape);
+      }
     }
   }
+  check({.mode = Sparse, .rows = 1, .columns = kMostSparse, .taps = 7, .run = 7});
+  check({.mode = Sparse, .rows = 1, .columns = 5, .taps = kMostSparse, .run = kMostSparse});
 }
 
 TEST_CASE("a product skips the zero and subnormal weights outside a band") {

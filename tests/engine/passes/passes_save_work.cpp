@@ -87,6 +87,22 @@ TEST_CASE("a product takes in the difference from another tensor, unless it has 
   CHECK(maps(relu) == 1);
 }
 
+TEST_CASE("a product skips zeros if its input comes from a ReLU, through any padding and windows") {
+  const auto isSparse = [](const std::function<Value(Value)>& before, int taps) {
+    const Graph graph = optimised({1, 37, 30}, [&](Value x) {
+      const Value y = before(convolve(x, weights(x, {41, 37, 1}), {}, {{1}}));
+      return convolve(y, weights(x, {67, 41, taps}), weights(x, {67}), {{taps, 1, 1, taps - 1, 0}});
+    });
+    return std::ranges::any_of(
+        graph.nodes(), [](const Node& node) { return node.as<op::Contract>() && node.as<op::Contract>()->sparse; });
+  };
+  for (const int taps : {1, 3}) {
+    CHECK(isSparse(relu, taps));
+    CHECK(isSparse([](Value y) { return relu(y * y - y); }, taps));
+    CHECK(!isSparse([](Value y) { return clamp(y, -1, 1); }, taps));
+  }
+}
+
 TEST_CASE("activations that exporters spell out become one function") {
   const auto maps = [](const std::function<Value(Value)>& build) { return countOf<op::Map>(optimised({5, 9}, build)); };
   CHECK(maps([](Value x) { return x * map(Function::Sigmoid, {x}); }) == 1);
