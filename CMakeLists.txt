@@ -16,9 +16,14 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-comp
                     -fno-threadsafe-statics)
 if(EMSCRIPTEN)
   add_compile_options(-msimd128 -fwasm-exceptions -fno-rtti -DNDEBUG -Wno-version-check)
+  # This std::function is smaller, and quicker to call. No compiled library takes one, so the two layouts never meet.
+  add_compile_options(-D_LIBCPP_ABI_OPTIMIZED_FUNCTION -fno-c++-static-destructors)
   add_link_options(-fwasm-exceptions -fno-rtti -Wno-version-check -Wl,--stack-first -sSTACK_SIZE=1MB
                    -sINITIAL_HEAP=1MB -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=2GB -sABORTING_MALLOC=0)
-  set(for_size -Oz -flto)
+  # LLVM inlines as if a call moved registers, but in wasm it is two or three bytes.
+  set(cheap_calls -inline-call-penalty=5)
+  set(for_size -Oz -flto -mllvm=${cheap_calls})
+  add_link_options(-Wl,-mllvm,${cheap_calls})
   # The kernels are vectorised by hand, and V8 unrolls small loops itself: more of either would only add size.
   set(for_speed -O2 -fno-unroll-loops -fno-vectorize -fno-slp-vectorize)
 else()

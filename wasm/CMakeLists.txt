@@ -1,6 +1,7 @@
 file(GLOB binding_sources CONFIGURE_DEPENDS *.cpp)
 add_library(bindings OBJECT ${binding_sources})
 target_compile_options(bindings PRIVATE -Os -DEMSCRIPTEN_HAS_UNBOUND_TYPE_NAMES=0)
+set_source_files_properties(model.cpp values.cpp PROPERTIES COMPILE_OPTIONS "${for_size}")
 
 # The loader does no I/O and evaluates no code, so one file serves pages under a strict CSP, worklets and Node.
 set(instantiate ${CMAKE_CURRENT_SOURCE_DIR}/instantiate.js)
