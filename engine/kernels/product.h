@@ -64,6 +64,4 @@ struct Product {
   Residual residual = Residual::None;
 };
 
-void multiply(const Product& job, const Pointers& pointers, int32_t frames);
-
 }  // namespace pulsify::kernels

@@ -108,6 +108,30 @@ Pointers withWeights(const Product& job, Pointers pointers) {
   return !any(check != Floats{});
 }
 
+/// As many as keep the transformed values in the first-level cache, where the matrices leave room for that.
+int32_t chunkTilesFor(int32_t filters, int32_t columns) {
+  return std::clamp(24'000 / (kPoints * (filters + columns) * kFloatBytes) / 12 * 12, 12, kMostTiles);
+}
+
+[[clang::minsize]] Product productAtPoints(PackedWeights weights, int32_t filters, int32_t columns) {
+  const int32_t resultBytes = columns * kFloatBytes, inputBytes = filters * kFloatBytes;
+  const int32_t tiles = chunkTilesFor(filters, columns);
+  // The padding keeps the eight points out of each other's cache sets.
+  Product job{.batches = {{kPoints, 0, {tiles * resultBytes + 64, tiles * inputBytes + 64, weights.matrixBytes}}},
+              .rows = {{0, 1, {resultBytes, inputBytes}}},
+              .columns = columns,
+              .run = filters,
+              .packed = std::move(weights)};
+  for (int32_t offset = 0; offset < inputBytes; offset += kFloatBytes) job.taps.push_back(offset);
+  return job;
+}
+
+[[clang::minsize]] Product afterTiles(Product job, const Slide& slide) {
+  Loop& left = job.rows[slide.loop];
+  left = left.perFrame ? Loop{0, 1, left.strides} : Loop{left.count - slide.covered(left.count), 0, left.strides};
+  return job;
+}
+
 }  // namespace
 
 SlidingWeights packSliding(const Slide& slide, const DenseWeights& weights) {
@@ -138,23 +162,11 @@ SlidingWeights packSliding(const Slide& slide, const DenseWeights& weights) {
       slide(std::move(along)),
       slope(std::move(weights.slope)),
       outer(plain.rows),
-      rest(plain) {
+      chunkTiles(chunkTilesFor(slide.filterCount(), wholeVectors(plain.columns))),
+      points(productAtPoints(std::move(weights.points), slide.filterCount(), wholeVectors(plain.columns))),
+      rest(afterTiles(plain, slide)) {
   outer[slide.loop] = {};
   if (outer.size() > 1) outer.erase(outer.begin() + slide.loop);
-  Loop& left = rest.rows[slide.loop];
-  left = left.perFrame ? Loop{0, 1, left.strides} : Loop{left.count - slide.covered(left.count), 0, left.strides};
-
-  points.columns = wholeVectors(plain.columns);
-  const int32_t resultBytes = points.columns * kFloatBytes, inputBytes = slide.filterCount() * kFloatBytes;
-  // As many as keep the transformed values in the first-level cache, where the matrices leave room for that.
-  chunkTiles = std::clamp(24'000 / (kPoints * (resultBytes + inputBytes)) / 12 * 12, 12, kMostTiles);
-  // The padding keeps the eight points out of each other's cache sets.
-  points.batches = {
-      {kPoints, 0, {chunkTiles * resultBytes + 64, chunkTiles * inputBytes + 64, weights.points.matrixBytes}}};
-  points.rows = {{0, 1, {resultBytes, inputBytes}}};
-  for (int32_t offset = 0; offset < inputBytes; offset += kFloatBytes) points.taps.push_back(offset);
-  points.run = slide.filterCount();
-  points.packed = std::move(weights.points);
 }
 
 int64_t SlidingProduct::scratchBytes() const {

@@ -6,7 +6,7 @@
 // exactly as far as it would have.
 #pragma once
 
-#include "engine/kernels/product.h"
+#include "engine/kernels/tiled.h"
 
 namespace pulsify::kernels {
 
@@ -49,13 +49,13 @@ struct SlidingProduct {
 
   int64_t scratchBytes() const;
 
-  Product plain;
+  TiledProduct plain;
   Slide slide;
   std::vector<float> slope;
-  Nest outer;      ///< The other row loops.
-  Product points;  ///< From transformed inputs to transformed results, for as many tiles as there are frames.
-  Product rest;    ///< The rows after the tiles.
+  Nest outer;  ///< The other row loops.
   int32_t chunkTiles;
+  TiledProduct points;  ///< From transformed inputs to transformed results, for as many tiles as there are frames.
+  TiledProduct rest;    ///< The rows after the tiles.
 };
 
 void multiply(const SlidingProduct& job, const Pointers& pointers, int32_t frames);

@@ -7,7 +7,7 @@
 namespace pulsify::kernels::tiles {
 
 template <int Taps>
-void multiplyThin(const Product& job, const Pointers& pointers, int32_t frames) {
+void multiplyThin(const TiledProduct& job, const Pointers& pointers, int32_t frames) {
   static constexpr Floats kNoResidual{};
   const Floats bias = load(reinterpret_cast<const Panel*>(pointers[2])->bias), low = splat(job.low),
                high = splat(job.high);
@@ -36,9 +36,9 @@ void multiplyThin(const Product& job, const Pointers& pointers, int32_t frames) 
 inline constexpr std::array kThinProducts{multiplyThin<1>, multiplyThin<2>, multiplyThin<3>, multiplyThin<4>};
 
 /// They take one packed matrix, with no slope, and with any residual before any clamp.
-inline bool isThin(const Product& job, int32_t frames) {
-  if (job.columns > kLanes || job.taps.size() > kThinProducts.size() || job.mode != Matrix || !job.packed) return false;
-  return job.batches.size() == 1 && job.batches[0].length(frames) == 1 && !(finishOf(job) & (kLeaks | kResidualAfter));
+inline bool isThin(const TiledProduct& job) {
+  return job.mode == Matrix && job.packed && job.columns <= kLanes && job.taps.size() <= kThinProducts.size() &&
+         !(job.finish & (kLeaks | kResidualAfter));
 }
 
 }  // namespace pulsify::kernels::tiles

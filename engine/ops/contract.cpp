@@ -4,7 +4,7 @@
 // offsets, so it may have any strides.
 #include <algorithm>
 
-#include "engine/kernels/product.h"
+#include "engine/kernels/tiled.h"
 #include "engine/kernels/whole.h"
 #include "engine/ops/levels.h"
 #include "engine/ops/rules.h"
@@ -336,13 +336,14 @@ class ProductPlanner {
     const std::vector<View> views = listLoops();
     static constexpr auto kNames =
         std::to_array({"matrix product", "depthwise product", "dot product", "sparse product"});
+    const char* name = kNames[static_cast<int>(job_.mode)];
     const double multiplies = denseMultiplies() * (job_.packed ? job_.packed->density : 1);
     // A filter bank over one channel does not slide: silence must stay exactly zero for the logarithm or the norm after
     // it.
     const bool maySlide = job_.packed && roles_.summed.size() > 1;
     const std::optional<kernels::Slide> slide = maySlide ? findSlide(job_, planner_.capacity()) : std::nullopt;
-    (slide ? emitSliding(*slide, views) : emitStep(kNames[static_cast<int>(job_.mode)], views, std::move(job_)))
-        .multiplies = multiplies;
+    (slide ? emitSliding(*slide, views) : emitStep(name, views, kernels::TiledProduct(std::move(job_)))).multiplies =
+        multiplies;
   }
 
   Step& emitSliding(const kernels::Slide& slide, std::vector<View> views) {

@@ -92,8 +92,7 @@ void emitMap(Planner& planner, Function function, const View& result, std::vecto
   if (!kernel)
     planner.emit("scalar map", operands,
                  [=](const Call& call) { scalarMap(mapping, nest, call.operands, call.frames); });
-  else if (!emitJoined(planner, kernel, nest, operands))
-    planner.emit("map", operands, [=](const Call& call) { kernel(nest, call.operands, call.frames); });
+  else if (!emitJoined(planner, kernel, nest, operands)) planner.emit("map", operands, kernel, nest);
 }
 
 void prepare(const op::Map& op, Site site) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/kernels/tiled.h"
+
 namespace pulsify {
 
 using kernels::kPanelColumns, kernels::kTapBytes, kernels::Product;
@@ -28,7 +30,9 @@ void emitSlabs(Planner& planner, Product job, std::vector<View> operands, double
   const std::vector<int32_t> taps = std::move(job.taps);
   for (int first = 0; first < sizeOf(taps); first += kSlabTaps) {
     job.taps.assign(taps.begin() + first, taps.begin() + std::min(first + kSlabTaps, sizeOf(taps)));
-    const auto run = [job](const Call& call) { multiply(job, call.operands, call.frames); };
+    const auto run = [job = kernels::TiledProduct(job)](const Call& call) {
+      multiply(job, call.operands, call.frames);
+    };
     planner.emit("matrix product", operands, run).multiplies = multiplies * sizeOf(job.taps) / sizeOf(taps);
     // The next slab adds to the result.
     operands[2].at.offset += sizeOf(job.taps) * job.tapStride;

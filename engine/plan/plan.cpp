@@ -12,29 +12,39 @@ double seconds() {
   return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
 }
 
-void runTimed(Step& step, const Call& call) {
+[[gnu::always_inline]] inline void runStep(const Step& step) {
+  if (step.direct) step.direct(step.nest, step.call.operands, step.call.frames);
+  else step.run(step.call);
+}
+
+[[gnu::noinline]] void runTimed(Step& step) {
   const double before = seconds(), start = seconds();
-  step.run(call);
+  runStep(step);
   // Reading the clock takes as long as a small kernel does, so that time is measured too, and taken off.
   step.seconds += (seconds() - start) - (start - before);
-  step.frames += call.frames;
+  step.frames += step.call.frames;
 }
 
 }  // namespace
 
+void Plan::resolve(const std::vector<Use>& uses) {
+  for (const auto& [step, operand, at] : uses) steps_[step].call.operands[operand] = buffers_[at.buffer] + at.offset;
+}
+
 void Plan::run(std::byte* arena, int32_t frames) {
   if (arena != arena_) {
     for (const auto [buffer, offset] : scratch_) buffers_[buffer] = arena + offset;
+    for (Step& step : steps_) step.call.buffers = buffers_.data();
+    resolve(ownUses_);
     arena_ = arena;
   }
-  Call call{{}, frames, buffers_.data()};
+  resolve(boundUses_);
   auto step = steps_.begin();
   try {
-    for (; step != steps_.end(); ++step) {
-#pragma clang loop unroll(full)
-      for (int i = 0; i < kernels::kOperands; i++) call.operands[i] = call.address(step->operands[i]);
-      if (timed_) runTimed(*step, call);
-      else step->run(call);
+    for (const auto end = steps_.end(); step != end; ++step) {
+      step->call.frames = frames;
+      if (timed_) runTimed(*step);
+      else runStep(*step);
     }
   } catch (Error& error) {
     if (step->origin) error.attribute(*step->origin);

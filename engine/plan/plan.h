@@ -18,7 +18,10 @@ struct Call {
 class Plan;
 
 struct Step {
-  std::array<Location, kernels::kOperands> operands{};
+  Call call{};
+  /// A kernel that needs only its loops is called directly, and any other through `run`.
+  kernels::Kernel direct = nullptr;
+  kernels::Nest nest;
   std::function<void(const Call&)> run;
 
   // For errors and profiles.
@@ -32,6 +35,11 @@ struct Step {
 
 class Plan {
  public:
+  /// Steps point into their plan's table of buffers, so a plan is not copied.
+  Plan() = default;
+  Plan(Plan&&) = default;
+  Plan& operator=(Plan&&) = default;
+
   /// Says where an input, an output or the state lies, until it is said again.
   void bind(int buffer, const std::byte* address) { buffers_[buffer] = const_cast<std::byte*>(address); }
   /// `arena` has `arenaBytes()`, and holds nothing between runs.
@@ -53,12 +61,21 @@ class Plan {
  private:
   friend class Planner;
 
+  /// An operand of a step, and where it lies.
+  struct Use {
+    int32_t step, operand;
+    Location at;
+  };
+
+  void resolve(const std::vector<Use>& uses);
+
   std::vector<Step> steps_;
+  std::vector<Use> boundUses_, ownUses_;  ///< Those of the buffers that callers bind, and all others.
   std::vector<std::byte*> buffers_;
   std::vector<Location> scratch_;  ///< Each buffer that lies in the arena, and its offset there.
   std::vector<Tensor> constants_;
   std::vector<std::byte> firstState_;
-  std::byte* arena_ = nullptr;
+  std::optional<std::byte*> arena_;  ///< What `ownUses_` are resolved for.
   int64_t arenaBytes_ = 0;
   bool mayFail_ = false;
   bool timed_ = false;

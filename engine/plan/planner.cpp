@@ -102,7 +102,7 @@ void Planner::copy(const View& to, const View& from) {
   if (to.isEmpty() || to.sameElements(from)) return;
   kernels::Nest nest = nestOver(to.order(), {to, from});
   const kernels::Kernel kernel = kernels::prepareCopy(bytesOf(to.type), nest);
-  emit("copy", {to, from}, [kernel, nest](const Call& call) { kernel(nest, call.operands, call.frames); });
+  emit("copy", std::array{to, from}, kernel, std::move(nest));
 }
 
 Step& Planner::emit(const char* kernel, std::span<const View> operands, std::function<void(const Call&)> run) {
@@ -117,13 +117,21 @@ Step& Planner::emit(const char* kernel, std::span<const View> operands, std::fun
       }
     }
     buffer.used = true;
-    if (i < kernels::kOperands) step.operands[i] = operands[i].at;
+    if (i < kernels::kOperands)
+      (buffer.scratch || buffer.constant ? plan_.ownUses_ : plan_.boundUses_)
+          .push_back({sizeOf(plan_.steps_), i, operands[i].at});
   }
   return plan_.steps_.emplace_back(std::move(step));
 }
 
 Step& Planner::emit(const char* kernel, std::initializer_list<View> operands, std::function<void(const Call&)> run) {
   return emit(kernel, std::span(operands.begin(), operands.size()), std::move(run));
+}
+
+void Planner::emit(const char* name, std::span<const View> operands, kernels::Kernel kernel, kernels::Nest nest) {
+  Step& step = emit(name, operands, {});
+  step.direct = kernel;
+  step.nest = std::move(nest);
 }
 
 Plan Planner::finish() {

@@ -67,6 +67,7 @@ class Planner {
   /// Adds a step. It gets the first of `operands` as pointers, and may address all of them.
   Step& emit(const char* kernel, std::span<const View> operands, std::function<void(const Call&)> run);
   Step& emit(const char* kernel, std::initializer_list<View> operands, std::function<void(const Call&)> run);
+  void emit(const char* name, std::span<const View> operands, kernels::Kernel kernel, kernels::Nest nest);
   void setOrigin(std::shared_ptr<const Origin> origin) { origin_ = std::move(origin); }
   void noteMayFail() { plan_.mayFail_ = true; }
 

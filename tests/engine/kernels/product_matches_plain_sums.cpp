@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "engine/kernels/product.h"
+#include "engine/kernels/tiled.h"
 #include "tests/engine/kernels/support.h"
 
 namespace pulsify::kernels::testing {
@@ -66,7 +66,8 @@ class Tester {
     Buffer b(4 * static_cast<int>(values_.size()));
     std::memcpy(b.data(), values_.data(), 4 * values_.size());
     std::byte* weights = job_.packed ? job_.packed->bytes.data() : b.data();
-    multiply(job_, {result.data(), a.data(), weights, (shape_.inPlace ? result : residual).data()}, shape_.frames);
+    multiply(TiledProduct(job_), {result.data(), a.data(), weights, (shape_.inPlace ? result : residual).data()},
+             shape_.frames);
     return result.errorFrom(expected);
   }
 
