@@ -1,4 +1,4 @@
-// Packs weights into panels.
+// Packs weights into panels, and describes the products inside other kernels.
 #include "engine/kernels/product.h"
 
 #include "engine/kernels/tile.h"
@@ -52,6 +52,17 @@ PackedWeights packWeights(ProductMode mode, const DenseWeights& weights) {
   }
   if (!weights.values.empty()) packed.density = static_cast<double>(kept) / weights.values.size();
   return packed;
+}
+
+[[clang::minsize]] Product productOfRows(const Loop& batches, std::array<int32_t, kOperands> rowStrides, int32_t depth,
+                                         int32_t columns, PackedWeights weights) {
+  Product job{.batches = {batches},
+              .rows = {{0, 1, rowStrides}},
+              .columns = columns,
+              .run = depth,
+              .packed = std::move(weights)};
+  for (int32_t k = 0; k < depth; k++) job.taps.push_back(k * kFloatBytes);
+  return job;
 }
 
 }  // namespace pulsify::kernels

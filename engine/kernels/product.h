@@ -64,4 +64,8 @@ struct Product {
   Residual residual = Residual::None;
 };
 
+/// A product with one row for each frame. The rows of `a` are `depth` neighbouring floats.
+Product productOfRows(const Loop& batches, std::array<int32_t, kOperands> rowStrides, int32_t depth, int32_t columns,
+                      PackedWeights weights);
+
 }  // namespace pulsify::kernels

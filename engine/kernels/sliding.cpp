@@ -117,13 +117,8 @@ int32_t chunkTilesFor(int32_t filters, int32_t columns) {
   const int32_t resultBytes = columns * kFloatBytes, inputBytes = filters * kFloatBytes;
   const int32_t tiles = chunkTilesFor(filters, columns);
   // The padding keeps the eight points out of each other's cache sets.
-  Product job{.batches = {{kPoints, 0, {tiles * resultBytes + 64, tiles * inputBytes + 64, weights.matrixBytes}}},
-              .rows = {{0, 1, {resultBytes, inputBytes}}},
-              .columns = columns,
-              .run = filters,
-              .packed = std::move(weights)};
-  for (int32_t offset = 0; offset < inputBytes; offset += kFloatBytes) job.taps.push_back(offset);
-  return job;
+  const Loop points{kPoints, 0, {tiles * resultBytes + 64, tiles * inputBytes + 64, weights.matrixBytes}};
+  return productOfRows(points, {resultBytes, inputBytes}, filters, columns, std::move(weights));
 }
 
 [[clang::minsize]] Product afterTiles(Product job, const Slide& slide) {

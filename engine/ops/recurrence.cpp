@@ -56,16 +56,19 @@ void prepare(const op::Recur& op, Site site) {
   if (views[0].isEmpty()) return;
 
   const auto hidden = static_cast<int>(views[0].dims[3].value());
-  const auto packed = planner.packed<Bytes>({site.operand(1), site.operand(2)}, {}, [&] {
+  const auto packed = planner.packed<kernels::PackedWeights>({site.operand(1), site.operand(2)}, {}, [&] {
     const Tensor weights = planner.contents(site.operand(1), {0, 1, 2}),
                  bias = planner.contents(site.operand(2), {0, 1});
     return kernels::packRecurrent(op.cell, static_cast<int>(weights.shape()[0]), hidden, weights.as<float>(),
                                   bias.as<float>());
   });
-  const kernels::Recurrence job{
-      op.cell, hidden, *packed, nestOver({0}, views)[0], nestOver({1}, views)[0], nestOver({2}, views)[0], op.backward};
-  planner.emit("recurrent", views, [job](const Call& call) { recur(job, call.operands, call.frames); }).multiplies =
-      static_cast<double>(volumeOf(gates.dims).at(1)) * hidden;
+  const auto loop = [&](int axis) { return nestOver({axis}, views)[0]; };
+  const kernels::PackedRecurrence job({op.cell, hidden, loop(0), loop(1), loop(2), op.backward}, *packed);
+  views.push_back(planner.scratch({Type::Uint8, {job.scratchBytes()}}, {0}));
+  const auto run = [job, scratch = views.back().at](const Call& call) {
+    recur(job, call.operands, call.frames, call.address(scratch));
+  };
+  planner.emit("recurrent", views, run).multiplies = static_cast<double>(volumeOf(gates.dims).at(1)) * hidden;
 }
 
 }  // namespace pulsify::rules

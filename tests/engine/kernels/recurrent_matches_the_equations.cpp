@@ -14,7 +14,6 @@ struct Layer {
         weights(randomValues(directions * gatesOf(cell) * hidden * hidden, 1 / std::sqrt(static_cast<float>(hidden)))),
         bias(randomValues(directions * hidden)) {
     const int row = 4 * (hidden + 1), gateRow = 4 * (gatesOf(cell) * hidden + 1), stateRow = row + 8;
-    job.packed = packRecurrent(cell, directions, hidden, weights, bias);
     job.batch = {batch, 0, {row, gateRow, stateRow, row}};
     job.directions = {directions, 0, {batch * row, batch * gateRow, batch * stateRow, batch * row}};
     job.steps = {0, 1, {directions * batch * row, directions * batch * gateRow}};
@@ -25,7 +24,12 @@ struct Layer {
     }
   }
 
-  void run() { recur(job, {operands[0].data(), operands[1].data(), operands[2].data(), operands[3].data()}, steps); }
+  void run() {
+    const PackedRecurrence packed(job, packRecurrent(job.cell, job.directions.count, job.hidden, weights, bias));
+    const Bytes scratch(packed.scratchBytes());
+    recur(packed, {operands[0].data(), operands[1].data(), operands[2].data(), operands[3].data()}, steps,
+          scratch.data());
+  }
 
   void stepSlowly(int direction, Place at) {
     const int hidden = job.hidden;
@@ -87,13 +91,16 @@ TEST_CASE("GRU and LSTM follow their equations at every remainder, batch and dir
     }
     check({cell, 257, 3, 1, 2, {false, false}});
     check({cell, 4, 129, 2, 33, {false, true}});
+    check({cell, 9, 49, 2, 3, {false, true}});
+    check({cell, 70, 17, 2, 3, {false, true}});
   }
 }
 
 TEST_CASE("recurrent state that decays in silence reaches zero, and is never subnormal") {
   for (const Cell cell : {Cell::Gru, Cell::Lstm}) {
     Layer layer(cell, 5, 1, 1, 1, {false, false});
-    layer.job.packed = packRecurrent(cell, 1, 5, randomValues(gatesOf(cell) * 25, .1f), {});
+    layer.weights = randomValues(gatesOf(cell) * 25, .1f);
+    layer.bias.clear();
     for (int i = 0; i < gatesOf(cell) * 5; i++) layer.operands[1].set(4 * i, 0);
     Buffer &hidden = layer.operands[2], &state = layer.operands[cell == Cell::Gru ? 2 : 3];
     int subnormals = 0;
