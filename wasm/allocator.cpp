@@ -6,7 +6,7 @@
 
 namespace {
 
-constexpr size_t kStep = 16, kMostSmall = 512, kLeastLarge = 1 << 18;
+constexpr size_t kStep = 16, kMostSmall = 512, kLeastLarge = 1 << 16;
 /// Of each size. The rest go back to malloc.
 constexpr int kMostKept = 256;
 
