@@ -29,8 +29,9 @@ constexpr int32_t vectorsOf(uint32_t columns) { return (columns + kLanes - 1) / 
 /// The head of all panels of a `b` that is not packed.
 inline constexpr Panel kNeutral{};
 
-/// The sums of `Rows` rows, for `Vectors` vectors of columns in whole panels.
-template <ProductMode Mode, int Rows, int Vectors>
+/// The sums of `Rows` rows, for `Vectors` vectors of columns in whole panels. Knowing that the taps are `OneRun` saves
+/// registers, and a tenth of the time of a short one.
+template <ProductMode Mode, int Rows, int Vectors, bool OneRun = false>
 class Tile {
  public:
   static const Offsets* cover(const TiledProduct& job, const Strip& strip, const Pointers& pointers,
@@ -98,7 +99,7 @@ class Tile {
 
   PULSIFY_INLINE void run(const Offsets* rows) {
     forEachSum([&](Floats& sum, int, int v) { sum = load(headOf(v).bias + laneOf(v)); });
-    if (Mode == Matrix && run_) addRuns(rows);
+    if (OneRun || (Mode == Matrix && run_)) addRuns(rows);
     else addTaps(rows);
     if (Mode == Dot) forEachSum([](Floats& sum, int, int) { sum = foldLanes(sum, std::plus{}); });
     if (job_.finish) {
@@ -137,13 +138,16 @@ class Tile {
       });
     };
     const int32_t* tap = firstTap_;
-    do {
-      unroll<Rows>([&](int r) { a[r] = pointers_[1] + *tap + offsetOf(rows[r], 1); });
+    unroll<Rows>([&](int r) { a[r] = pointers_[1] + *tap + offsetOf(rows[r], 1); });
+    for (;;) {
       inRounds(run_, addTap, [&](int32_t taps) {
         unroll<Rows>([&](int r) { a[r] += taps * kFloatBytes; });
         unroll<kPanels>([&](int panel) { b[panel] += taps * kTapBytes; });
       });
-    } while ((tap += run_) != endTap_);
+      if (OneRun || (tap += run_) == endTap_) break;
+      const int32_t gap = tap[0] - tap[-1] - kFloatBytes;
+      unroll<Rows>([&](int r) { a[r] += gap; });
+    }
   }
 
   PULSIFY_INLINE void addResidual(const Offsets* rows) {

@@ -16,11 +16,13 @@ constexpr int kChunkRows = 72;
 struct Shape {
   ProductMode mode;
   uint8_t rows, vectors;
-  decltype(Strip::cover) cover;
+  decltype(Strip::cover) cover, coverOneRun;
 };
 
+/// Only the tiles that do most of the work are worth a second copy.
 template <ProductMode Mode, int Rows, int Vectors>
-constexpr Shape kShape{Mode, Rows, Vectors, Tile<Mode, Rows, Vectors>::cover};
+constexpr Shape kShape{Mode, Rows, Vectors, Tile<Mode, Rows, Vectors>::cover,
+                       Tile<Mode, Rows, Vectors, Mode == Matrix && Rows == 4>::cover};
 
 /// The first of each height is the largest whose sums and operands all fit in the 15 registers that V8 has on x86.
 constexpr std::array kShapes{kShape<Matrix, 4, 2>,    kShape<Matrix, 4, 1>,    kShape<Matrix, 2, 4>,
@@ -47,8 +49,9 @@ constexpr std::array kShapes{kShape<Matrix, 4, 2>,    kShape<Matrix, 4, 1>,    k
       // processor goes on fetching ahead. Only neighbours share a band.
       const bool spreads = job.mode == Matrix && !job.banded;
       Strip& strip =
-          strips.emplace_back(shape.cover, shape.rows, tiles, after(covered / kPanelVectors),
-                              after(spreads ? 1 : shape.vectors / kPanelVectors), after(spreads ? tiles : 1));
+          strips.emplace_back(job.tileRun == job.tileTaps ? shape.coverOneRun : shape.cover, shape.rows, tiles,
+                              after(covered / kPanelVectors), after(spreads ? 1 : shape.vectors / kPanelVectors),
+                              after(spreads ? tiles : 1));
       if (job.packed) strip.start.weights += sizeof(Panel);
       covered += tiles * shape.vectors;
       strip.isLast = covered == vectors;
