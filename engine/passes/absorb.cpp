@@ -6,7 +6,7 @@
 #include "engine/compose/arithmetic.h"
 #include "engine/compose/peephole.h"
 #include "engine/compose/shape.h"
-#include "engine/graph/regroup.h"
+#include "engine/passes/upstream.h"
 
 namespace pulsify {
 namespace {
@@ -75,29 +75,6 @@ struct Fused {
     return true;
   }
 };
-
-/// `other`, which broadcasts to the result of a Reshape, as what broadcasts likewise to its operand.
-std::optional<Value> beforeReshape(Value other, const Dims& from, const Dims& to) {
-  const auto groups = regroup(from, to);
-  if (!groups) return {};
-  Dims whole = other.dims(), dims(from.size(), 1);
-  for (const AxisGroup& group : *groups) {
-    if (volumeOf(permuted(other.dims(), group.to)) == 1) continue;
-    for (const int axis : group.to) whole[axis] = to[axis];
-    for (const int axis : group.from) dims[axis] = from[axis];
-  }
-  if (whole != other.dims() && (!other.constant() || timeAxisOf(whole) >= 0)) return {};
-  return reshape(broadcast(other, whole), dims);
-}
-
-/// Whether `x` is a view of a Contract that nothing else reads.
-bool endsInProduct(const Rewriter& rewriter, Value x) {
-  for (int depth = 0; depth < 16 && rewriter.isSole(x); depth++, x = x.operand(0)) {
-    if (x.node().as<op::Contract>()) return true;
-    if (!x.node().as<op::Transpose>() && !x.node().as<op::Reshape>() && !x.node().as<op::Slice>()) break;
-  }
-  return false;
-}
 
 std::optional<Value> absorbed(Value x, Addition addition, bool residuals) {
   const Node& node = x.node();

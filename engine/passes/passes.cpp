@@ -5,6 +5,7 @@
 #include "engine/passes/fourier.h"
 #include "engine/passes/fuse.h"
 #include "engine/passes/hoist.h"
+#include "engine/passes/merge.h"
 #include "engine/passes/narrow.h"
 #include "engine/passes/normalization.h"
 #include "engine/passes/sparsity.h"
@@ -28,7 +29,7 @@ Graph simplify(Graph graph) {
   graph = hoistProducts(graph);
   apply(graph, {windowAttention, recogniseFourier});
   apply(graph, {narrowToSlice, recogniseActivation});
-  apply(graph, {absorbConstant, noteSparsity});
+  apply(graph, {absorbConstant, mergeLayers, noteSparsity});
   return graph;
 }
 

@@ -87,6 +87,33 @@ TEST_CASE("a product takes in the difference from another tensor, unless it has 
   CHECK(maps(relu) == 1);
 }
 
+TEST_CASE("two linear layers become one where that is less work") {
+  const auto products = [](int groups, int middle, int outputs, const std::function<Value(Value)>& between) {
+    return countOf<op::Contract>(optimised({2, 4, 7, 6}, [&](Value x) {
+      const Value y =
+          convolve(x, weights(x, {middle, 4 / groups, 2, 3}), weights(x, {middle}), {{2}, {3, 2, 1, 1, 1}}, groups);
+      return relu(between(y)) + weights(x, {outputs, 1, 1});
+    }));
+  };
+  const auto pointwise = [](Value y) {
+    return convolve(y, weights(y, {30, y.extent(1), 1, 1}), weights(y, {30}), {{1}, {1}});
+  };
+  CHECK(products(1, 30, 30, pointwise) == 1);
+  CHECK(products(2, 62, 30, pointwise) == 1);
+  CHECK(products(2, 62, 30, [&](Value y) { return pointwise(pointwise(y)); }) == 1);
+  CHECK(products(4, 4, 30, pointwise) == 2);
+  CHECK(products(1, 5, 30, pointwise) == 2);
+  CHECK(products(1, 30, 30, [&](Value y) { return pointwise(relu(y)); }) == 2);
+  CHECK(products(1, 30, 30, [&](Value y) { return pointwise(y) * y; }) == 2);
+  CHECK(products(1, 30, 30, [](Value y) { return matMul(y, weights(y, {3, 2})); }) == 2);
+  CHECK(products(1, 30, 5, [](Value y) { return moveAxis(matMul(moveAxis(y, 1, 3), weights(y, {30, 5})), 3, 1); }) ==
+        1);
+  CHECK(countOf<op::Contract>(optimised({9, 5}, [](Value x) {
+          for (int i = 0; i < 6; i++) x = matMul(weights(x, {9, 9}), x) * 0.5 + weights(x, {9, 1});
+          return x;
+        })) == 1);
+}
+
 TEST_CASE("a product skips zeros if its input comes from a ReLU, through any padding and windows") {
   const auto isSparse = [](const std::function<Value(Value)>& before, int taps) {
     const Graph graph = optimised({1, 37, 30}, [&](Value x) {
