@@ -83,6 +83,13 @@ Simpler simplify(const op::Concat& op, Values parts) {
   return add(op::Pad{op.axis, 0, tail, PadMode::Constant, *scalarOf(last.operand(0))}, first.builder->add(op, parts));
 }
 
+/// A mask is often constant, and all the same, on the band that attention keeps.
+bool isAll(Value condition, bool wanted) {
+  const Tensor* tensor = (condition.node().as<op::Broadcast>() ? condition.operand(0) : condition).constant();
+  return tensor &&
+         std::ranges::all_of(tensor->bytes(), [&](std::byte flag) { return (flag != std::byte{}) == wanted; });
+}
+
 Simpler simplify(const op::Map& op, const Values& operands, const Fact& result) {
   const auto unchanged = [&](int i) { return operands[i].fact() == result ? Simpler(operands[i]) : std::nullopt; };
   const auto is = [&](int i, double value) { return scalarOf(operands[i]) == value; };
@@ -93,7 +100,7 @@ Simpler simplify(const op::Map& op, const Values& operands, const Fact& result) 
     case Function::Mul: return is(0, 1) ? unchanged(1) : is(1, 1) ? unchanged(0) : std::nullopt;
     case Function::Sub: return is(1, 0) ? unchanged(0) : std::nullopt;
     case Function::Div: return is(1, 1) ? unchanged(0) : std::nullopt;
-    case Function::Where: return is(0, 1) ? unchanged(1) : is(0, 0) ? unchanged(2) : std::nullopt;
+    case Function::Where: return isAll(x, true) ? unchanged(1) : isAll(x, false) ? unchanged(2) : std::nullopt;
     case Function::Pow:
       if (is(1, 2)) return x.builder->add(op::Map{Function::Mul}, {x, x});
       if (is(1, 3)) return x.builder->add(op::Map{Function::Mul}, {x.builder->add(op::Map{Function::Mul}, {x, x}), x});

@@ -143,6 +143,17 @@ TEST_CASE("activations that exporters spell out become one function") {
   CHECK(maps([](Value x) { return x * clamp(x * (1.0 / 6) + 0.5, 0, 1); }) == 1);
 }
 
+TEST_CASE("a selection by a constant mask goes, if the mask is the same throughout") {
+  const auto maps = [](double threshold) {
+    return countOf<op::Map>(optimised({5, 9}, [&](Value x) {
+      return where(broadcast(less(weights(x, {9}), scalarLike(x, threshold)), x.dims()), x, reverse(x, 0));
+    }));
+  };
+  CHECK(maps(2) == 0);
+  CHECK(maps(-2) == 0);
+  CHECK(maps(0) == 1);
+}
+
 TEST_CASE("a layer with one input channel takes in its bias and activation") {
   for (const int groups : {1, 3}) {
     const Graph graph = optimised({2, groups, 9}, [&](Value x) {
