@@ -68,7 +68,7 @@ PULSIFY_INLINE void multiplyFew(const TiledProduct& job, const Pointers& pointer
     unroll<kPanelVectors>([&](int v) { sums[v] = load(reinterpret_cast<const Panel*>(weights)->bias + v * kLanes); });
     weights += sizeof(Panel);
     const std::byte* row = pointers[1];
-    const auto addTap = [&](int k) {
+    const auto addTap = [&](int k, int) {
       unroll<kPanelVectors>([&](int v) {
         sums[v] = madd(loadSplat(row + k * kFloatBytes), load(weights + k * kTapBytes + v * kVectorBytes), sums[v]);
       });

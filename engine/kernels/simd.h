@@ -104,10 +104,12 @@ inline Floats toLowHalf(Doubles x) { return Floats{static_cast<float>(x[0]), sta
 // `madd` is a * b + c, rounded once or twice. `select` takes a comparison's result.
 
 #ifdef __wasm_relaxed_simd__
+inline constexpr bool kMaddIsFused = true;
 PULSIFY_INLINE Floats madd(Floats a, Floats b, Floats c) {
   return Floats(wasm_f32x4_relaxed_madd(Words(a), Words(b), Words(c)));
 }
 #else
+inline constexpr bool kMaddIsFused = false;
 PULSIFY_INLINE Floats madd(Floats a, Floats b, Floats c) { return a * b + c; }
 #endif
 PULSIFY_INLINE Doubles madd(Doubles a, Doubles b, Doubles c) { return a * b + c; }
@@ -185,13 +187,20 @@ PULSIFY_INLINE void unroll(auto body) {
 /// Makes `count` turns, which is 1 or more, in rounds of four: turn(0) to turn(3), then advance(4). The last round
 /// advances by as many turns as it had. Most addresses are then a constant away from the last, which takes no
 /// instruction. The test after each turn keeps V8 from loading for a whole round at once, which would spill.
+///
+/// A turn in several `Parts` is turn(i, 0), turn(i, 1) and so on, with a test after each. Loads then come between the
+/// multiplications and additions. Where those alternate for long, AMD's processors reach only three quarters of their
+/// rate.
+template <int Parts = 1>
 PULSIFY_INLINE void inRounds(int32_t count, auto turn, auto advance) {
   constexpr int kRound = 4;
-  for (;; count -= kRound) {
+  // The compiler would drop the tests that it knew to be idle.
+  if (Parts > 1) count *= kStored<Parts>;
+  for (;; count -= kRound * Parts) {
 #pragma clang loop unroll(full)
-    for (int i = 0; i < kRound; i++) {
-      [[clang::always_inline]] turn(i);
-      if (count == i + 1) return advance(count);
+    for (int i = 0; i < kRound * Parts; i++) {
+      [[clang::always_inline]] turn(i / Parts, i % Parts);
+      if (count == i + 1) return advance(i / Parts + 1);
     }
     advance(kRound);
   }

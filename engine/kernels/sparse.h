@@ -50,7 +50,7 @@ PULSIFY_INLINE Term* listTerms(Term* end, const std::byte* from, int32_t count, 
     Floats x[kTogether], *to = sums;
     const std::byte* from[kTogether];
     unroll<kTogether>([&](int i) { x[i] = splat(term[i].value), from[i] = term[i].weights; });
-    const auto addVector = [&](int v) {
+    const auto addVector = [&](int v, int) {
       Floats sum = to[v];
       unroll<kTogether>([&](int i) { sum = madd(x[i], load(from[i] + v * kVectorBytes), sum); });
       to[v] = sum;

@@ -131,16 +131,21 @@ class Tile {
   PULSIFY_INLINE void addRuns(const Offsets* rows) {
     const std::byte *a[Rows], *b[kPanels];
     unroll<kPanels>([&](int panel) { b[panel] = b_ + placeOf(panel * kPanelVectors, strip_.nextPanel.weights); });
-    const auto addTap = [&](int k) {
+    // Where multiplications and additions are apart, a tap goes in parts: two rows of one panel.
+    constexpr int kParts = kMaddIsFused ? 1 : (Rows + 1) / 2 * kPanels;
+    Floats x[Rows], weights[Vectors];
+    const auto addTap = [&](int k, int part) {
       forEachSum([&](Floats& sum, int r, int v) {
-        const Floats weights = load(b[v / kPanelVectors] + k * kTapBytes + laneOf(v) * kFloatBytes);
-        sum = madd(loadSplat(a[r] + k * kFloatBytes), weights, sum);
+        if ((r / 2 * kPanels + v / kPanelVectors) % kParts != part) return;
+        if (r == 0) weights[v] = load(b[v / kPanelVectors] + k * kTapBytes + laneOf(v) * kFloatBytes);
+        if (v == 0) x[r] = loadSplat(a[r] + k * kFloatBytes);
+        sum = madd(x[r], weights[v], sum);
       });
     };
     const int32_t* tap = firstTap_;
     unroll<Rows>([&](int r) { a[r] = pointers_[1] + *tap + offsetOf(rows[r], 1); });
     for (;;) {
-      inRounds(run_, addTap, [&](int32_t taps) {
+      inRounds<kParts>(run_, addTap, [&](int32_t taps) {
         unroll<Rows>([&](int r) { a[r] += taps * kFloatBytes; });
         unroll<kPanels>([&](int panel) { b[panel] += taps * kTapBytes; });
       });

@@ -24,13 +24,13 @@ template <ProductMode Mode, int Rows, int Vectors>
 constexpr Shape kShape{Mode, Rows, Vectors, Tile<Mode, Rows, Vectors>::cover,
                        Tile<Mode, Rows, Vectors, Mode == Matrix && Rows == 4>::cover};
 
-/// The first of each height is the largest whose sums and operands all fit in the 15 registers that V8 has on x86.
-constexpr std::array kShapes{kShape<Matrix, 4, 2>,    kShape<Matrix, 4, 1>,    kShape<Matrix, 2, 4>,
-                             kShape<Matrix, 2, 2>,    kShape<Matrix, 2, 1>,    kShape<Matrix, 1, 6>,
-                             kShape<Matrix, 1, 5>,    kShape<Matrix, 1, 4>,    kShape<Matrix, 1, 3>,
-                             kShape<Matrix, 1, 2>,    kShape<Matrix, 1, 1>,    kShape<Depthwise, 3, 2>,
-                             kShape<Depthwise, 3, 1>, kShape<Depthwise, 1, 4>, kShape<Depthwise, 1, 2>,
-                             kShape<Depthwise, 1, 1>, kShape<Dot, 4, 1>,       kShape<Dot, 1, 1>};
+/// Eight sums keep the arithmetic busy, and with their operands they fit in the 15 registers that V8 has on x86.
+constexpr std::array kShapes{
+    kShape<Matrix, 4, 2>,    kShape<Matrix, 4, 1>,    kShape<Matrix, 2, 4>,    kShape<Matrix, 2, 2>,
+    kShape<Matrix, 2, 1>,    kShape<Matrix, 1, 8>,    kShape<Matrix, 1, 7>,    kShape<Matrix, 1, 6>,
+    kShape<Matrix, 1, 5>,    kShape<Matrix, 1, 4>,    kShape<Matrix, 1, 3>,    kShape<Matrix, 1, 2>,
+    kShape<Matrix, 1, 1>,    kShape<Depthwise, 3, 2>, kShape<Depthwise, 3, 1>, kShape<Depthwise, 1, 4>,
+    kShape<Depthwise, 1, 2>, kShape<Depthwise, 1, 1>, kShape<Dot, 4, 1>,       kShape<Dot, 1, 1>};
 
 /// For each height, covers the columns with tiles of each width in turn.
 [[clang::minsize]] std::vector<Strip> stripsOf(const TiledProduct& job) {

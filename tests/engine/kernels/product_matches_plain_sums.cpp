@@ -127,7 +127,7 @@ void check(const Case& shape) {
 void sweep(const std::function<void(Case)>& body) {
   for (const int rows : {1, 2, 3, 4, 5, 6, 7, 9}) {
     body({Dot, rows, 1, 5});
-    for (const int columns : {1, 2, 3, 4, 5, 8, 11, 12, 15, 16, 20, 29, 32, 33, 61, 70}) {
+    for (const int columns : {1, 2, 3, 4, 5, 8, 11, 12, 15, 16, 20, 22, 27, 29, 32, 33, 61, 70, 91}) {
       for (const ProductMode mode : {Matrix, Depthwise}) body({mode, rows, columns, 5});
     }
   }
