@@ -149,7 +149,8 @@ class Tile {
         unroll<Rows>([&](int r) { a[r] += taps * kFloatBytes; });
         unroll<kPanels>([&](int panel) { b[panel] += taps * kTapBytes; });
       });
-      if (OneRun || (tap += run_) == endTap_) break;
+      tap += run_;
+      if (OneRun || tap == endTap_) break;
       const int32_t gap = tap[0] - tap[-1] - kFloatBytes;
       unroll<Rows>([&](int r) { a[r] += gap; });
     }

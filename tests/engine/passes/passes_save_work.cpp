@@ -108,10 +108,11 @@ TEST_CASE("two linear layers become one where that is less work") {
   CHECK(products(1, 30, 30, [](Value y) { return matMul(y, weights(y, {3, 2})); }) == 2);
   CHECK(products(1, 30, 5, [](Value y) { return moveAxis(matMul(moveAxis(y, 1, 3), weights(y, {30, 5})), 3, 1); }) ==
         1);
-  CHECK(countOf<op::Contract>(optimised({9, 5}, [](Value x) {
-          for (int i = 0; i < 6; i++) x = matMul(weights(x, {9, 9}), x) * 0.5 + weights(x, {9, 1});
-          return x;
-        })) == 1);
+  const Graph chain = optimised({9, 5}, [](Value x) {
+    for (int i = 0; i < 6; i++) x = matMul(weights(x, {9, 9}), x) * 0.5 + weights(x, {9, 1});
+    return x;
+  });
+  CHECK(countOf<op::Contract>(chain) == 1);
 }
 
 TEST_CASE("a product skips zeros if its input comes from a ReLU, through any padding and windows") {
