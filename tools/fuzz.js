@@ -3,21 +3,16 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { gunzipSync } from 'node:zlib';
+import { conformanceFolders } from '../tests/onnx/conformance.js';
 import { buildNative } from './cmake.js';
-import { outputOf, root, run } from './process.js';
+import { root, run } from './process.js';
 import { environmentWith } from './toolchain.js';
 
 const LARGEST_SEED = 32_768;
 
 const SEEDS = {
-  onnx: () => {
-    const script = 'import onnx; print(onnx.__path__[0])';
-    return [
-      path.join(outputOf('python', ['-c', script], { env: environmentWith('python') }), 'backend'),
-      /model\.onnx$/,
-    ];
-  },
-  tensorflow: () => [path.join(root, 'tests', 'tensorflow'), /\.pb(\.gz)?$/],
+  onnx: () => conformanceFolders().map((folder) => path.join(folder, 'model.onnx')),
+  tensorflow: () => fs.globSync(path.join(root, 'tests/tensorflow/**/*.{pb,pb.gz}')),
 };
 
 const [format, ...flags] = process.argv.slice(2);
@@ -27,12 +22,11 @@ if (!Object.hasOwn(SEEDS, format)) {
 }
 
 const corpus = path.join(root, 'build', 'fuzz', format);
-const [folder, pattern] = SEEDS[format]();
 fs.mkdirSync(corpus, { recursive: true });
-for (const name of fs.readdirSync(folder, { recursive: true }).filter((name) => pattern.test(name))) {
-  const file = fs.readFileSync(path.join(folder, name));
+for (const [index, name] of SEEDS[format]().entries()) {
+  const file = fs.readFileSync(name);
   const seed = name.endsWith('.gz') ? gunzipSync(file) : file;
-  if (seed.length <= LARGEST_SEED) fs.writeFileSync(path.join(corpus, name.replaceAll(path.sep, '-')), seed);
+  if (seed.length <= LARGEST_SEED) fs.writeFileSync(path.join(corpus, `seed-${index}`), seed);
 }
 
 const defaults = [`-max_len=${LARGEST_SEED}`, '-max_total_time=1800', '-timeout=30', `-artifact_prefix=${corpus}-`];

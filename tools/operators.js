@@ -33,4 +33,4 @@ export function generatePage() {
   return format(text, { parser: 'markdown' });
 }
 
-if (process.argv[1] === import.meta.filename) fs.writeFileSync(page, await generatePage());
+if (import.meta.main) fs.writeFileSync(page, await generatePage());

@@ -16,6 +16,8 @@ enum class Function : uint8_t {
   Sqrt,
   Exp,
   Log,
+  Expm1,
+  Log1p,
   Sin,
   Cos,
   Tan,

@@ -214,7 +214,14 @@ Value pad(Value x, op::Pad padding) {
   after = after.settled();
   if (before.least() < 0 || after.least() < 0) {
     const Dim kept = x.dims()[axis] + min(before, 0) + min(after, 0);
-    check(kept.most() >= 0, Code::InvalidInput, "the pads {} and {} crop more than all of {}", before, after, x.dims());
+    const Dim whole = x.dims()[axis] + before + after;
+    check(whole.most() >= 0, Code::InvalidInput, "the pads {} and {} crop more than all of {}", before, after,
+          x.dims());
+    if (kept.most() < 0) {
+      // One side crops into the other's padding, and nothing else is left.
+      padding.before = 0, padding.after = whole;
+      return pad(add(op::Slice{axis, 0, 0}, x), padding);
+    }
     x = add(op::Slice{axis, max(-before, 0).settled(), max(kept, 0)}, x);
     before = max(before, 0).settled();
     after = max(after, 0).settled();

@@ -28,11 +28,11 @@ Placement steadyPlacement(double up, double down, Grid grid) {
 Placement placementOf(double up, double down, double from, double to, const Resampling& how) {
   const double exact = from * up / down, last = from - 1;
   switch (how.grid) {
-    case Grid::AlignCorners: return to > 1 ? Placement{exact - 1, last} : Placement{1, 0};
+    case Grid::AlignCorners: return to > 1 ? Placement{to - 1, last} : Placement{1, 0};
     case Grid::Symmetric: return {up, down, (down - up) / 2 + up * from / 2 * (1 - to / exact)};
     case Grid::Crop:
       if (to <= 1) return {2, 0, (how.cropStart + how.cropEnd) * last};
-      return {exact - 1, (how.cropEnd - how.cropStart) * last, how.cropStart * last * (exact - 1)};
+      return {to - 1, (how.cropEnd - how.cropStart) * last, how.cropStart * last * (to - 1)};
     case Grid::PytorchHalfPixel:
       if (to <= 1) return {1, 0};
       [[fallthrough]];

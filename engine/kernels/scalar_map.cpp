@@ -28,6 +28,8 @@ double onReals(Function function, double a, double b, double c) {
     case Sqrt: return std::sqrt(a);
     case Exp: return std::exp(a);
     case Log: return std::log(a);
+    case Expm1: return std::expm1(a);
+    case Log1p: return std::log1p(a);
     case Sin: return std::sin(a);
     case Cos: return std::cos(a);
     case Tan: return std::tan(a);
@@ -51,7 +53,7 @@ double onReals(Function function, double a, double b, double c) {
     case Sub: return a - b;
     case Mul: return a * b;
     case Div: return a / b;
-    case Mod: return withSignOf(b, std::fmod(a, b));
+    case Mod: return std::copysign(withSignOf(b, std::fmod(a, b)), b);
     case Rem: return std::fmod(a, b);
     case Pow: return std::pow(a, b);
     case Min: return std::isnan(b) ? b : std::min(a, b);

@@ -1,12 +1,11 @@
-// The conformance cases that ship in the onnx package, read from the pinned Python environment.
+// Runs the conformance cases of the onnx package.
 import fs from 'node:fs';
 import path from 'node:path';
 import { loadModel } from 'pulsify';
-import { install } from '../../tools/toolchain.js';
+import { conformanceFolders } from './conformance.js';
 import { dataType, onnx } from '../support/onnx.js';
 import { tensor } from '../support/tensors.js';
 
-const SUITES = ['node', 'pytorch-converted', 'pytorch-operator', 'simple'];
 const TYPES = 'float16 float32 float64 bool int8 int16 int32 int64 uint8 uint16 uint32 uint64'.split(' ');
 const typeOf = (number) => TYPES.find((type) => dataType(type) === number);
 
@@ -23,29 +22,22 @@ function readTensor(file) {
 
 /** Every case whose inputs and outputs are plain numeric tensors, as `{ name, folder }`. */
 export function backendCases() {
-  const data = path.join(install('python'), 'lib/python3.12/site-packages/onnx/backend/test/data');
   const isPlain = ({ folder }) => {
     const { graph } = onnx.ModelProto.decode(fs.readFileSync(path.join(folder, 'model.onnx')));
     return [...graph.input, ...graph.output].every(({ type }) => typeOf(type.tensorType?.elemType));
   };
-  const casesOf = (suite) =>
-    fs
-      .readdirSync(path.join(data, suite))
-      .map((name) => ({ name: name.replace('test_', ''), folder: path.join(data, suite, name) }));
-  return SUITES.flatMap(casesOf).filter(isPlain);
-}
-
-export function halfToNumber(bits) {
-  const [exponent, fraction] = [(bits >> 10) & 31, bits & 1023];
-  const normal = exponent === 31 ? (fraction ? NaN : Infinity) : (1024 + fraction) * 2 ** (exponent - 25);
-  return (bits >> 15 ? -1 : 1) * (exponent === 0 ? fraction * 2 ** -24 : normal);
+  return conformanceFolders()
+    .map((folder) => ({ name: path.basename(folder).replace('test_', ''), folder }))
+    .filter(isPlain);
 }
 
 function compare(name, actual, expected) {
   const [got, wanted] = [actual, expected].map(({ type, dims }) => `${type}[${dims}]`);
   if (got !== wanted) throw new Error(`'${name}' is ${got}, expected ${wanted}`);
   const isHalf = expected.type === 'float16';
-  const [values, references] = [actual, expected].map(({ data }) => (isHalf ? Array.from(data, halfToNumber) : data));
+  const [values, references] = [actual, expected].map(({ data }) =>
+    isHalf ? new Float16Array(data.buffer, data.byteOffset, data.length) : data,
+  );
   const isClose = (a, b) => Math.abs(a - b) <= 1e-5 + (isHalf ? 1e-2 : 1e-3) * Math.abs(b) && Number.isFinite(b);
   const isFloat = expected.type.startsWith('float');
   const at = references.findIndex((b, i) => !Object.is(values[i], b) && !(isFloat && isClose(values[i], b)));

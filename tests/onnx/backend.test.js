@@ -9,17 +9,27 @@ const FAILURES = [
   [/^training_dropout(_default)?(_mask)?$/, REFUSED, 'training is left out'],
   [/^(ai_onnx_ml|tfidfvectorizer)/, REFUSED, 'classic machine learning is left out'],
   [/^image_decoder/, REFUSED, 'image decoding is left out'],
+  [/^dequantizepacked/, REFUSED, 'packed formats are left out'],
+  [
+    /^(flexattention|groupedmatmul|linear_attention|logcumsumexp|(un)?pack)(?!.*_expanded)/,
+    REFUSED,
+    'only its expansion runs',
+  ],
   [/^bernoulli/, DIFFERS, 'it expects the random draws of NumPy'],
   [/^dft(_axis)?(_opset19)?$/, DIFFERS, 'rounding: a bin of 0 is off by 1.3e-5, beside bins in the hundreds'],
-  [/^qlinearmatmul_.D_int8/, DIFFERS, 'it expects an overflow to wrap, where the specification says to saturate'],
+  [
+    /^averagepool_3d.*pad_is_1_ceil_mode_is_True/,
+    DIFFERS,
+    'it counts the overhang as padding, and onnxruntime does not',
+  ],
 ];
 
 const cases = backendCases();
 const failureOf = ({ name }) => FAILURES.find(([pattern]) => pattern.test(name));
 
-test('at least 1,500 of 1,587 cases are to pass', () => {
-  expect(cases).toHaveLength(1587);
-  expect(cases.filter((entry) => !failureOf(entry)).length).toBeGreaterThanOrEqual(1500);
+test('at least 1,950 of 2,104 cases are to pass', () => {
+  expect(cases).toHaveLength(2104);
+  expect(cases.filter((entry) => !failureOf(entry)).length).toBeGreaterThanOrEqual(1950);
 });
 
 for (const entry of cases) {

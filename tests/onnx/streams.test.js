@@ -1,8 +1,9 @@
 // Operators that the importer composes so that they stream, each held to onnxruntime's offline run.
 import { loadModel } from 'pulsify';
-import { expectStreams } from '../support/contract.js';
+import { expectStreams, randomInputs, streamThrough } from '../support/contract.js';
 import { dataType, onnxModel } from '../support/onnx.js';
-import { tensor } from '../support/tensors.js';
+import { runReference } from '../support/reference.js';
+import { expectAllClose, tensor } from '../support/tensors.js';
 
 const options = { axis: { x: 2 } };
 const modelOf = (build, opset) => onnxModel((g) => ({ y: build(g, g.input('x', [1, 4, 'T'])) }), { opset });
@@ -116,3 +117,16 @@ const STREAMS = {
 };
 
 test.each(Object.keys(STREAMS))('%s streams', (name) => expectStreams(modelOf(STREAMS[name]), options));
+
+test('a CausalConvWithState streams, and gives what a padded Conv does', async () => {
+  const layer = (g) => [g.weights([4, 1, 3]), g.weights([4])];
+  const causal = modelOf((g, x) => g.CausalConvWithState(x, ...layer(g), { dilation: 2, activation: 'silu' }), 29);
+  const plain = modelOf((g, x) => {
+    const y = g.Conv(x, ...layer(g), { group: 4, dilations: [2], pads: [4, 0] });
+    return g.Mul(y, g.Sigmoid(y));
+  });
+  const pulsed = (await loadModel(causal)).pulsify(options);
+  const inputs = randomInputs(pulsed, 23);
+  expect(pulsed.outputs[0].latency).toBe(0);
+  expectAllClose(streamThrough(pulsed, inputs, 2), await runReference(plain, inputs));
+});

@@ -1,8 +1,9 @@
 import { loadModel } from 'pulsify';
-import { expectStreams } from '../support/contract.js';
+import { expectStreams, randomInputs, streamThrough } from '../support/contract.js';
 import { attention, attentionHeads, bandMask, conv, lengthOf, positions } from '../support/layers.js';
 import { dataType, onnxModel } from '../support/onnx.js';
-import { tensor } from '../support/tensors.js';
+import { runReference } from '../support/reference.js';
+import { expectAllClose, tensor } from '../support/tensors.js';
 
 const model = (build, dims = [1, 'T', 6]) => onnxModel((g) => ({ y: build(g, g.input('x', dims)) }), { opset: 23 });
 const masked = (mask) => (g, x) => attention(g, x, 2, 3, (scores) => mask(g, x, scores));
@@ -105,6 +106,7 @@ const STREAMS = [
     ),
   ],
   ['the Attention operator with a boolean mask', 2, operator(band(3, 2))],
+  ['the Attention operator with a mask that leaves the first row nothing to see', 0, operator(band(3, -1))],
   [
     'the Attention operator, causal, with an added mask',
     0,
@@ -143,6 +145,20 @@ const STREAMS = [
 test.each(STREAMS)('attention streams under %s', async (_, latency, build) => {
   const [output] = await expectStreams(model(build), { axis: { x: 1 } }, { prompt: true });
   expect(output.latency).toBe(latency);
+});
+
+test.each([
+  [{ left_window_size: 3, right_window_size: 2 }, 2],
+  [{ left_window_size: 4, is_causal: 1 }, 0],
+])('the Attention operator streams with the window %j, as it does under that mask', async (attributes, ahead) => {
+  const windowed = onnxModel((g) => ({ y: operator(undefined, attributes)(g, g.input('x', [1, 'T', 6])) }), {
+    opset: 25,
+  });
+  const pulsed = (await loadModel(windowed)).pulsify({ axis: { x: 1 } });
+  const inputs = randomInputs(pulsed, 23);
+  const expected = await runReference(model(operator(band(attributes.left_window_size, ahead))), inputs);
+  expect(pulsed.outputs[0].latency).toBe(ahead);
+  for (const size of [1, 5]) expectAllClose(streamThrough(pulsed, inputs, size), expected);
 });
 
 test('attention streams with a batch of two', async () => {

@@ -6,7 +6,7 @@
 
 namespace pulsify::onnx {
 
-inline constexpr int kNewestOpset = 26;
+inline constexpr int kNewestOpset = 29;
 
 /// Null if the importer lacks it.
 const Operator* findOperator(std::string_view domain, std::string_view name);

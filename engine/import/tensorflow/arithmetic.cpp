@@ -101,7 +101,8 @@ Value multiplyMatrices(Operation& op) {
 
 constexpr Operator kOperators[] = {
     // These two rows are in the order of Function, and the one for reductions in that of Reduction.
-    {"Abs Floor Ceil Round Sqrt Exp Log Sin Cos Tan Asin Acos Atan Sinh Cosh Tanh Asinh Acosh Atanh Sigmoid Softplus "
+    {"Abs Floor Ceil Round Sqrt Exp Log Expm1 Log1p Sin Cos Tan Asin Acos Atan Sinh Cosh Tanh Asinh Acosh Atanh "
+     "Sigmoid Softplus "
      "Erf",
      [](Operation& op) { return apply(functionFrom(Abs, op), op[0]); }},
     {"Add Sub Mul Div FloorMod Mod Pow Minimum Maximum",
@@ -116,8 +117,6 @@ constexpr Operator kOperators[] = {
     {"Square", [](Operation& op) { return op[0] * op[0]; }},
     {"Rsqrt", [](Operation& op) { return 1 / apply(Sqrt, op[0]); }},
     {"Reciprocal Inv", [](Operation& op) { return 1 / op[0]; }},
-    {"Log1p", [](Operation& op) { return cast(apply(Log, cast(op[0], Type::Float64) + 1), op[0].type()); }},
-    {"Expm1", [](Operation& op) { return cast(apply(Exp, cast(op[0], Type::Float64)) - 1, op[0].type()); }},
     {"Erfc", [](Operation& op) { return 1 - apply(Erf, op[0]); }},
     {"Relu", [](Operation& op) { return relu(op[0]); }},
     {"Relu6", [](Operation& op) { return clamp(op[0], 0, 6); }},

@@ -12,6 +12,95 @@
 
 namespace pulsify::tensorflow {
 
+enum class AttrValue : uint32_t {
+  s = 2,
+  i = 3,
+  f = 4,
+  b = 5,
+  type = 6,
+  shape = 7,
+  tensor = 8,
+  list = 1,
+  func = 10,
+  placeholder = 9,
+};
+
+enum class AttrValue_ListValue : uint32_t {
+  s = 2,
+  i = 3,
+  f = 4,
+  b = 5,
+  type = 6,
+  shape = 7,
+  tensor = 8,
+  func = 9,
+};
+
+enum class NameAttrList : uint32_t {
+  name = 1,
+  attr = 2,
+};
+
+enum class NameAttrList_AttrEntry : uint32_t {
+  key = 1,
+  value = 2,
+};
+
+enum class GraphDef : uint32_t {
+  node = 1,
+  versions = 4,
+  version = 3,
+  library = 2,
+  debug_info = 5,
+};
+
+enum class NodeDef : uint32_t {
+  name = 1,
+  op = 2,
+  input = 3,
+  device = 4,
+  attr = 5,
+  experimental_debug_info = 6,
+  experimental_type = 7,
+};
+
+enum class NodeDef_AttrEntry : uint32_t {
+  key = 1,
+  value = 2,
+};
+
+enum class NodeDef_ExperimentalDebugInfo : uint32_t {
+  original_node_names = 1,
+  original_func_names = 2,
+};
+
+enum class TensorProto : uint32_t {
+  dtype = 1,
+  tensor_shape = 2,
+  version_number = 3,
+  tensor_content = 4,
+  half_val = 13,
+  float_val = 5,
+  double_val = 6,
+  int_val = 7,
+  string_val = 8,
+  scomplex_val = 9,
+  int64_val = 10,
+  bool_val = 11,
+  dcomplex_val = 12,
+  resource_handle_val = 14,
+  variant_val = 15,
+  uint32_val = 16,
+  uint64_val = 17,
+  float8_val = 18,
+};
+
+enum class VariantTensorDataProto : uint32_t {
+  type_name = 1,
+  metadata = 2,
+  tensors = 3,
+};
+
 enum class TensorShapeProto : uint32_t {
   dim = 2,
   unknown_rank = 3,
@@ -54,6 +143,9 @@ enum class DataType : int32_t {
   DT_FLOAT8_E5M2FNUZ = 28,
   DT_INT4 = 29,
   DT_UINT4 = 30,
+  DT_INT2 = 31,
+  DT_UINT2 = 32,
+  DT_FLOAT4_E2M1FN = 33,
   DT_FLOAT_REF = 101,
   DT_DOUBLE_REF = 102,
   DT_INT32_REF = 103,
@@ -84,105 +176,19 @@ enum class DataType : int32_t {
   DT_FLOAT8_E5M2FNUZ_REF = 128,
   DT_INT4_REF = 129,
   DT_UINT4_REF = 130,
+  DT_INT2_REF = 131,
+  DT_UINT2_REF = 132,
+  DT_FLOAT4_E2M1FN_REF = 133,
 };
 
 enum class SerializedDType : uint32_t {
   datatype = 1,
 };
 
-enum class TensorProto : uint32_t {
-  dtype = 1,
-  tensor_shape = 2,
-  version_number = 3,
-  tensor_content = 4,
-  half_val = 13,
-  float_val = 5,
-  double_val = 6,
-  int_val = 7,
-  string_val = 8,
-  scomplex_val = 9,
-  int64_val = 10,
-  bool_val = 11,
-  dcomplex_val = 12,
-  resource_handle_val = 14,
-  variant_val = 15,
-  uint32_val = 16,
-  uint64_val = 17,
-  float8_val = 18,
-};
-
-enum class VariantTensorDataProto : uint32_t {
-  type_name = 1,
-  metadata = 2,
-  tensors = 3,
-};
-
-enum class AttrValue : uint32_t {
-  s = 2,
-  i = 3,
-  f = 4,
-  b = 5,
-  type = 6,
-  shape = 7,
-  tensor = 8,
-  list = 1,
-  func = 10,
-  placeholder = 9,
-};
-
-enum class AttrValue_ListValue : uint32_t {
-  s = 2,
-  i = 3,
-  f = 4,
-  b = 5,
-  type = 6,
-  shape = 7,
-  tensor = 8,
-  func = 9,
-};
-
-enum class NameAttrList : uint32_t {
-  name = 1,
-  attr = 2,
-};
-
-enum class NameAttrList_AttrEntry : uint32_t {
-  key = 1,
-  value = 2,
-};
-
-enum class NodeDef : uint32_t {
-  name = 1,
-  op = 2,
-  input = 3,
-  device = 4,
-  attr = 5,
-  experimental_debug_info = 6,
-  experimental_type = 7,
-};
-
-enum class NodeDef_AttrEntry : uint32_t {
-  key = 1,
-  value = 2,
-};
-
-enum class NodeDef_ExperimentalDebugInfo : uint32_t {
-  original_node_names = 1,
-  original_func_names = 2,
-};
-
 enum class VersionDef : uint32_t {
   producer = 1,
   min_consumer = 2,
   bad_consumers = 3,
-};
-
-enum class GraphDef : uint32_t {
-  node = 1,
-  versions = 4,
-  version = 3,
-  library = 2,
-  debug_info = 5,
 };
 
 }  // namespace pulsify::tensorflow

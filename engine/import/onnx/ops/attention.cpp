@@ -42,26 +42,45 @@ Value maskFor(const Operation& node, Value scores) {
   return pad(node[3], -1, 0, missing, PadMode::Constant, node[3].type() == Type::Bool ? 0 : -INFINITY);
 }
 
-/// Adds a float mask, caps the scores if `cap` is positive, and hides keys. Hiding comes last, since a cap would bring
-/// a hidden key back.
-Value adjusted(const Operation& node, Value scores, double cap) {
-  const bool isAdded = node.has(3) && node[3].type() != Type::Bool;
-  if (isAdded) scores = scores + cast(maskFor(node, scores), scores.type());
-  if (cap > 0) scores = map(Function::Tanh, {scores / cap}) * cap;
-  if (isAdded && cap > 0) scores = masked(scores, less(scalarLike(node[3], -INFINITY), maskFor(node, scores)));
-  if (!isAdded && node.has(3)) scores = masked(scores, maskFor(node, scores));
-  if (node.flag("is_causal")) scores = causallyMasked(scores, node.has(4) ? node[4].dim(2) : 0);
+/// How many keys come before the first query's own.
+Value keysBefore(const Operation& node, Value scores) {
+  Builder& builder = node.builder();
+  if (node.has(4) || !node.has(6)) return scalarOf(builder, node.has(4) ? node[4].dim(2) : 0);
+  return along(node[6], 0, 4) - scalarOf(builder, scores.dim(2));
+}
+
+/// Adds a float mask, and hides keys.
+Value biased(const Operation& node, Value scores) {
+  if (node.has(3)) {
+    const Value mask = maskFor(node, scores);
+    scores = mask.type() == Type::Bool ? masked(scores, mask) : scores + cast(mask, scores.type());
+  }
+  const int64_t left = node.integer("left_window_size", -1);
+  const int64_t right = node.flag("is_causal") ? 0 : node.integer("right_window_size", -1);
+  const Value ahead = indexAlong(scores, 3) - indexAlong(scores, 2), before = keysBefore(node, scores);
+  if (left >= 0) scores = masked(scores, lessEqual(before - scalarOf(node.builder(), left), ahead));
+  if (right >= 0) scores = masked(scores, lessEqual(ahead, before + scalarOf(node.builder(), right)));
   return node.has(6) ? masked(scores, less(indexAlong(scores, 3), along(node[6], 0, 4))) : scores;
+}
+
+/// A query that sees no key has weights of zero. This tells so from each score alone, so that it streams.
+Value weightsOf(const Operation& node, Value scores) {
+  const Value weights = softmax(scores, -1);
+  const bool mayLeaveKeys = node.integer("left_window_size", -1) >= 0 && scores.dim(2) != scores.dim(3);
+  if (!node.has(3) && !node.has(6) && !mayLeaveKeys) return weights;
+  const Value isSound = less(scores, scalarLike(scores, INFINITY));
+  return where(map(Function::And, {logicalNot(equal(weights, weights)), isSound}), scalarLike(weights, 0), weights);
 }
 
 Value attention(Operation& node) {
   const bool isMerged = node[0].rank() == 3;
   const Value query = isMerged ? splitHeads(node[0], node.integer("q_num_heads")) : node.ranked(0, 4);
+  const double cap = node.real("softcap", 0);
   Value stages[4];
   stages[0] = attentionScores(query, memoryAt(node, 1, query.extent(1)), node.real("scale", 0));
-  stages[1] = adjusted(node, stages[0], 0);
-  stages[2] = adjusted(node, stages[0], node.real("softcap", 0));
-  stages[3] = softmax(stages[2], -1);
+  stages[1] = cap > 0 ? map(Function::Tanh, {stages[0] / cap}) * cap : stages[0];
+  stages[2] = biased(node, stages[1]);
+  stages[3] = weightsOf(node, stages[2]);
   const int64_t shown = node.integer("qk_matmul_output_mode", 0);
   require(shown >= 0 && shown < 4, "it has no qk_matmul_output_mode {}", shown);
   node.give(3, stages[shown]);

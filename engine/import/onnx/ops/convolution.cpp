@@ -108,13 +108,10 @@ Value maxUnpool(Operation& node) {
   Dims dims = x.dims();
   for (int i = 0; i < sizeOf(sweeps); i++)
     dims[i + 2] = spreadOf(sweeps[i], dims[i + 2]) - sweeps[i].before - sweeps[i].after;
+  if (node.has(2)) dims = elementsOf(node[2]);
+  check(sizeOf(dims) == x.rank(), Code::InvalidInput, "it cannot unpool dims {} to {}", x.dims(), dims);
   const Value zeros = filled(node.builder(), x.type(), {volumeOf(dims)}, 0);
-  Value result = reshape(scatterAlong(zeros, 0, reshape(node[1], {-1}), reshape(x, {-1})), dims);
-  // As in ONNX's reference, the indices count through those dims, and `output_shape` only pads.
-  const Dims wanted = node.has(2) ? elementsOf(node[2]) : dims;
-  check(wanted.size() == dims.size(), Code::InvalidInput, "it cannot unpool dims {} to {}", x.dims(), wanted);
-  for (int axis = 0; axis < x.rank(); axis++) result = pad(result, axis, 0, wanted[axis] - dims[axis]);
-  return result;
+  return reshape(scatterAlong(zeros, 0, reshape(node[1], {-1}), reshape(x, {-1})), dims);
 }
 
 Value lpPool(Operation& node) {
@@ -150,10 +147,23 @@ Value columnsToImage(Operation& node) {
   return x;
 }
 
+Value causalConv(Operation& node) {
+  const Value x = node.ranked(0, 3), weights = node.ranked(1, 3);
+  const Sweep sweep{weights.extent(2), 1, node.integer("dilation", 1)};
+  const int64_t history = sweep.span() - 1;
+  require(!node.has(3) || node[3].dim(-1) == history, "its state must hold {} samples", history);
+  const Value all = node.has(3) ? concat({node[3], x}, 2) : pad(x, 2, history, 0);
+  if (node.wants(1)) node.give(1, slice(all, 2, x.dim(2), all.dim(2)));
+  if (x.dim(2) == 0) return x;
+  const Value y = convolve(all, weights, node.optional(2), {sweep}, x.extent(1));
+  return node.choice("activation", "none silu swish") ? map(Function::Gate, {y, y}) : y;
+}
+
 using enum Streams;
 
 constexpr Operator kOperators[] = {
     {"AveragePool", [](Operation& node) { return averagePool(node, node[0]); }, AlongTime},
+    {"CausalConvWithState", causalConv, AlongTime},
     {"Col2Im", columnsToImage, AlongTime},
     {"Conv", [](Operation& node) { return conv(node, node[0], node[1], node.optional(2)); }, AlongTime},
     {"ConvTranspose", convTranspose, AlongTime},

@@ -26,9 +26,19 @@ void store(Combine combine, const Tensor& into, int to, const Tensor& updates, i
   into.setInteger(to, combined<uint64_t>(combine, into.integer(to) ^ flip, updates.integer(from) ^ flip) ^ flip);
 }
 
+/// The element that was there counts as one of the terms. Integers round down.
+Value scatterMean(Value x, int64_t axis, Value indices, Value updates) {
+  const Type wide = isFloat(x.type()) ? Type::Float64 : Type::Int64;
+  const auto onesLike = [&](Value like) { return filled(*x.builder, wide, like.dims(), 1); };
+  const Value sum = scatterAlong(cast(x, wide), axis, indices, cast(updates, wide), Combine::Add);
+  const Value count = scatterAlong(onesLike(x), axis, indices, onesLike(updates), Combine::Add);
+  return cast((isFloat(wide) ? sum : sum - map(Function::Mod, {sum, count})) / count, x.type());
+}
+
 }  // namespace
 
 Value scatterAlong(Value x, int64_t along, Value indices, Value updates, Combine combine) {
+  if (combine == Combine::Mean) return scatterMean(x, along, indices, updates);
   const int axis = x.axis(along);
   check(updates.rank() == x.rank() && updates.type() == x.type(), Code::InvalidInput, "the updates {} do not fit {}",
         updates.fact(), x.fact());
@@ -54,7 +64,7 @@ Value scatterAlong(Value x, int64_t along, Value indices, Value updates, Combine
 namespace {
 
 Combine combineOf(const Operation& node) {
-  return static_cast<Combine>(node.choice("reduction", "none add mul max min"));
+  return static_cast<Combine>(node.choice("reduction", "none add mul max min mean"));
 }
 
 /// The corner of `x` that `indices` reach: they may be shorter than it on every axis but their own.

@@ -6,11 +6,10 @@
 namespace pulsify::onnx {
 
 Value gemm(const Operation& node, Value a, Value b, std::optional<Value> c) {
-  const auto oriented = [&](Value x, const char* flag) {
-    return transpose(x, node.flag(flag) ? Axes{1, 0} : Axes{0, 1});
-  };
+  if (node.flag("transA") && a.rank() > 1) a = moveAxis(a, -1, -2);
+  b = transpose(b, node.flag("transB") ? Axes{1, 0} : Axes{0, 1});
   const auto scaled = [&](Value x, const char* name) { return node.real(name, 1) == 1 ? x : x * node.real(name); };
-  const Value product = scaled(matMul(oriented(a, "transA"), oriented(b, "transB")), "alpha");
+  const Value product = scaled(matMul(a, b), "alpha");
   return c && node.real("beta", 1) != 0 ? product + scaled(*c, "beta") : product;
 }
 

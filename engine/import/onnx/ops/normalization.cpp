@@ -69,8 +69,10 @@ Value rmsNormalization(Operation& node) {
 
 Value meanVarianceNormalization(Operation& node) {
   const Value x = node[0];
-  const Ints axes = node.has("axes") ? node.integers("axes") : Ints{0, 2, 3};
-  return (x - reduce(Reduction::Mean, x, axes)) / (map(Function::Sqrt, {varianceOf(x, axes, true)}) + 1e-9);
+  Ints axes = node.has("axes") ? node.integers("axes") : Ints{0, 2, 3};
+  if (axes.empty()) axes = axisRange(0, x.rank());
+  return (x - reduce(Reduction::Mean, x, axes)) /
+         (map(Function::Sqrt, {varianceOf(x, axes, true)}) + node.real("epsilon", 1e-9));
 }
 
 Value lpNormalization(Operation& node) {

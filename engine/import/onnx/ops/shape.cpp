@@ -152,7 +152,8 @@ Value depthToSpace(Operation& node) {
 Value spaceToDepth(Operation& node) {
   const int64_t size = blockSize(node);
   const Value blocks = unflatten(unflatten(node.ranked(0, 4), 3, {-1, size}), 2, {-1, size});
-  return flatten(transpose(blocks, {0, 3, 5, 1, 2, 4}), 1, 4);
+  return flatten(transpose(blocks, node.choice("mode", "DCR CRD") ? Axes{0, 1, 3, 5, 2, 4} : Axes{0, 3, 5, 1, 2, 4}), 1,
+                 4);
 }
 
 using enum Streams;

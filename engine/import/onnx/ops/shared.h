@@ -51,7 +51,7 @@ Value softmaxOf(Value (*function)(Value, int64_t), Value x, int64_t axis, int64_
 /// `product` multiplies by the weights, in place of `matMul`.
 Value lstm(Operation& node, Value inputWeights, Value recurrentWeights, Value (*product)(Value, Value));
 
-enum class Combine : uint8_t { Replace, Add, Multiply, Max, Min };
+enum class Combine : uint8_t { Replace, Add, Multiply, Max, Min, Mean };
 
 /// The reverse of `gatherAlong`. `indices` broadcast to the dims of `updates`.
 Value scatterAlong(Value x, int64_t axis, Value indices, Value updates, Combine combine = Combine::Replace);

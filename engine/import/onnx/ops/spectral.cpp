@@ -51,6 +51,11 @@ Value cosineWindow(Operation& node, double constant, double first, double second
   return cast(sum, typeAt(node, "output_datatype", Type::Float32));
 }
 
+Value hammingWindow(Operation& node) {
+  if (node.opset() < 29) return cosineWindow(node, 25.0 / 46, 21.0 / 46);
+  return cosineWindow(node, node.real("alpha", 0.54), node.real("beta", 0.46));
+}
+
 Value melWeightMatrix(Operation& node) {
   const int64_t bands = node.integerAt(0), size = node.integerAt(1), bins = size / 2 + 1;
   const Tensor weights(Type::Float32, {bins, bands});
@@ -70,7 +75,7 @@ using enum Streams;
 constexpr Operator kOperators[] = {
     {"BlackmanWindow", [](Operation& node) { return cosineWindow(node, 0.42, 0.5, 0.08); }, Always},
     {"DFT", dft, BesideTime},
-    {"HammingWindow", [](Operation& node) { return cosineWindow(node, 25.0 / 46, 21.0 / 46); }, Always},
+    {"HammingWindow", hammingWindow, Always},
     {"HannWindow", [](Operation& node) { return cosineWindow(node, 0.5, 0.5); }, Always},
     {"MelWeightMatrix", melWeightMatrix, Always},
     {"STFT", stft, AlongTime},
