@@ -1,6 +1,6 @@
 # With Emscripten this builds the package's binaries and the C++ tests. With a native Clang it builds the tests and
 # the fuzzers, under sanitizers. The npm scripts drive it: see tools/cmake.js.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(pulsify CXX)
 
 option(FUZZING "Instrument a native build for libFuzzer")

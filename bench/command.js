@@ -1,6 +1,6 @@
 // Runs `pulsify run` as its own process, on recordings that are made for the purpose.
 import { execFile } from 'node:child_process';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtempDisposable } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -37,10 +37,6 @@ export async function timeRun(...args) {
 
 /** Yields the rows of `rowsIn(at)`, where `at` turns a name into a path in a folder that is removed afterwards. */
 export async function* inFolder(rowsIn) {
-  const folder = await mkdtemp(join(tmpdir(), 'pulsify-bench-'));
-  try {
-    yield* rowsIn((name) => join(folder, name));
-  } finally {
-    await rm(folder, { recursive: true });
-  }
+  await using folder = await mkdtempDisposable(join(tmpdir(), 'pulsify-bench-'));
+  yield* rowsIn((name) => join(folder.path, name));
 }

@@ -51,7 +51,7 @@ export async function inFreshProcess(job, argument) {
   return result;
 }
 
-if (process.argv[1] === import.meta.filename) {
+if (import.meta.main) {
   const [argument] = await once(process, 'message');
   process.send(await JOBS[process.argv[2]](argument), () => process.exit());
 }

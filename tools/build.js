@@ -41,7 +41,7 @@ function collectLicences() {
   fs.writeFileSync(path.join(dist, 'THIRD-PARTY-LICENSES'), texts.join('\n'));
 }
 
-const tsc = path.join(root, 'node_modules', 'typescript', 'bin', 'tsc');
+const tsc = path.join(root, 'node_modules', '@typescript', 'native', 'bin', 'tsc');
 if (dev) {
   buildEngine();
   attempt(process.execPath, [tsc, '--noCheck']);

@@ -16,6 +16,5 @@ if (flags.includes('--native')) {
 } else {
   const targets = flags.includes('--dev') ? ['tests-simd'] : ['tests-simd', 'tests-relaxed'];
   const folder = buildWasm(targets, definitions);
-  const relaxedSimd = parseInt(process.versions.node) < 21 ? ['--experimental-wasm-relaxed-simd'] : [];
-  for (const target of targets) run(process.execPath, [...relaxedSimd, path.join(folder, `${target}.cjs`), ...rest]);
+  for (const target of targets) run(process.execPath, [path.join(folder, `${target}.cjs`), ...rest]);
 }

@@ -1,6 +1,6 @@
 // Writes the few messages of onnx.proto that a pipeline needs.
 
-import Pbf from 'pbf';
+import { PbfWriter } from 'pbf';
 import type { Tensor, TensorType, ValueInfo } from '../core/types.js';
 
 /** The version of the standard operators in a pipeline. */
@@ -67,7 +67,7 @@ export const DATA_TYPES: Readonly<Record<TensorType, number>> = {
 
 /** The graph as the bytes of a ModelProto. */
 export function encodeModel(graph: Graph, sampleRate?: number): Uint8Array {
-  const pbf = new Pbf();
+  const pbf = new PbfWriter();
   pbf.writeVarintField(FIELDS.model.irVersion, IR_VERSION);
   pbf.writeStringField(FIELDS.model.producerName, 'pulsify');
   pbf.writeMessage(FIELDS.model.graph, writeGraph, graph);
@@ -78,17 +78,17 @@ export function encodeModel(graph: Graph, sampleRate?: number): Uint8Array {
   return pbf.finish();
 }
 
-function writeEntry({ key, value }: { key: string; value: number }, pbf: Pbf): void {
+function writeEntry({ key, value }: { key: string; value: number }, pbf: PbfWriter): void {
   pbf.writeStringField(FIELDS.entry.key, key);
   pbf.writeStringField(FIELDS.entry.value, String(value));
 }
 
-function writeOpset({ domain, version }: { domain: string; version: number }, pbf: Pbf): void {
+function writeOpset({ domain, version }: { domain: string; version: number }, pbf: PbfWriter): void {
   pbf.writeStringField(FIELDS.opset.domain, domain);
   pbf.writeVarintField(FIELDS.opset.version, version);
 }
 
-function writeGraph(graph: Graph, pbf: Pbf): void {
+function writeGraph(graph: Graph, pbf: PbfWriter): void {
   pbf.writeStringField(FIELDS.graph.name, 'pipeline');
   for (const node of graph.nodes) pbf.writeMessage(FIELDS.graph.node, writeNode, node);
   for (const [name, tensor] of graph.constants) {
@@ -98,7 +98,7 @@ function writeGraph(graph: Graph, pbf: Pbf): void {
   for (const output of graph.outputs) pbf.writeMessage(FIELDS.graph.output, writeOutput, output);
 }
 
-function writeNode(node: Node, pbf: Pbf): void {
+function writeNode(node: Node, pbf: PbfWriter): void {
   for (const input of node.inputs) pbf.writeStringField(FIELDS.node.input, input);
   for (const output of node.outputs) pbf.writeStringField(FIELDS.node.output, output);
   pbf.writeStringField(FIELDS.node.name, node.name);
@@ -107,7 +107,7 @@ function writeNode(node: Node, pbf: Pbf): void {
   for (const attribute of node.attributes) pbf.writeMessage(FIELDS.node.attribute, writeAttribute, attribute);
 }
 
-function writeAttribute([name, { type, value }]: [string, Attribute], pbf: Pbf): void {
+function writeAttribute([name, { type, value }]: [string, Attribute], pbf: PbfWriter): void {
   pbf.writeStringField(FIELDS.attribute.name, name);
   pbf.writeVarintField(FIELDS.attribute.type, ATTRIBUTE_TYPES[type]);
   const field = FIELDS.attribute[type];
@@ -120,7 +120,7 @@ function writeAttribute([name, { type, value }]: [string, Attribute], pbf: Pbf):
   }
 }
 
-function writeTensor({ name, tensor: { type, dims, data } }: { name: string; tensor: Tensor }, pbf: Pbf): void {
+function writeTensor({ name, tensor: { type, dims, data } }: { name: string; tensor: Tensor }, pbf: PbfWriter): void {
   for (const dim of dims) pbf.writeVarintField(FIELDS.tensor.dims, dim);
   pbf.writeVarintField(FIELDS.tensor.dataType, DATA_TYPES[type]);
   pbf.writeStringField(FIELDS.tensor.name, name);
@@ -128,29 +128,29 @@ function writeTensor({ name, tensor: { type, dims, data } }: { name: string; ten
 }
 
 /** An output declares only its name: `infer_outputs` has the engine fill in the rest. */
-function writeOutput(name: string, pbf: Pbf): void {
+function writeOutput(name: string, pbf: PbfWriter): void {
   pbf.writeStringField(FIELDS.valueInfo.name, name);
 }
 
-function writeInput(input: ValueInfo, pbf: Pbf): void {
+function writeInput(input: ValueInfo, pbf: PbfWriter): void {
   pbf.writeStringField(FIELDS.valueInfo.name, input.name);
   pbf.writeMessage(FIELDS.valueInfo.type, writeType, input);
 }
 
-function writeType(input: ValueInfo, pbf: Pbf): void {
+function writeType(input: ValueInfo, pbf: PbfWriter): void {
   pbf.writeMessage(FIELDS.type.tensorType, writeTensorType, input);
 }
 
-function writeTensorType({ type, dims }: ValueInfo, pbf: Pbf): void {
+function writeTensorType({ type, dims }: ValueInfo, pbf: PbfWriter): void {
   pbf.writeVarintField(FIELDS.type.elemType, DATA_TYPES[type]);
   pbf.writeMessage(FIELDS.type.shape, writeShape, dims);
 }
 
-function writeShape(dims: ValueInfo['dims'], pbf: Pbf): void {
+function writeShape(dims: ValueInfo['dims'], pbf: PbfWriter): void {
   for (const dim of dims) pbf.writeMessage(FIELDS.shape.dim, writeDim, dim);
 }
 
-function writeDim(dim: number | string, pbf: Pbf): void {
+function writeDim(dim: number | string, pbf: PbfWriter): void {
   if (typeof dim === 'number') pbf.writeVarintField(FIELDS.shape.dimValue, dim);
   else pbf.writeStringField(FIELDS.shape.dimParam, dim);
 }

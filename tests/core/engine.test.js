@@ -7,20 +7,20 @@ import { filter } from './models.js';
 const wasm = readFileSync(new URL('../../dist/core/wasm/pulsify.wasm', import.meta.url));
 const job = { bytes: filter, x: randomTensor([1, 2, 37]), wasm };
 const expectResult = async (result) => expectAllClose(result, await runReference(filter, { x: job.x }));
-const hasRelaxedSimd = parseInt(process.versions.node) >= 21;
 
 test.each([
-  [[], hasRelaxedSimd ? 'pulsify-relaxed' : 'pulsify'],
-  [hasRelaxedSimd ? [] : ['--experimental-wasm-relaxed-simd'], 'pulsify-relaxed'],
-])('with the flags %j, only %s.wasm is read, and once', async (flags, name) => {
-  const body = async ({ loadModel }, { bytes, x }) => {
+  [true, 'pulsify-relaxed'],
+  [false, 'pulsify'],
+])('if relaxed SIMD validates as %s, only %s.wasm is read, and once', async (hasRelaxedSimd, name) => {
+  const body = async ({ loadModel }, { bytes, x, hasRelaxedSimd }) => {
+    if (!hasRelaxedSimd) WebAssembly.validate = () => false;
     const fs = process.getBuiltinModule('node:fs/promises');
     const [{ readFile }, files] = [fs, []];
     fs.readFile = (url) => files.push(url.href.split('/').pop()) && readFile(url);
     const [model] = await Promise.all([loadModel(bytes), loadModel(bytes)]);
     return { files, result: model.run({ x }) };
   };
-  const { files, result } = isolated(body, job, flags);
+  const { files, result } = isolated(body, { ...job, hasRelaxedSimd });
   expect(files).toEqual([`${name}.wasm`]);
   await expectResult(result);
 });
