@@ -27,11 +27,11 @@ void checkFloat(Value x) {
 }
 
 /// Whether weights make several channels of one. That sums nothing, but as a product it takes in a bias and an
-/// activation.
+/// activation. Two channels pay only if they are all the weights.
 bool spreads(Value x, Value weights) {
   if (x.constant() || !weights.constant()) return false;
   for (int axis = 0; axis < x.rank(); axis++)
-    if (x.dims()[axis] == 1 && weights.extent(axis) > 2) return true;
+    if (x.dims()[axis] == 1 && weights.extent(axis) > (weights.constant()->size() == 2 ? 1 : 2)) return true;
   return false;
 }
 

@@ -6,14 +6,16 @@
 
 namespace pulsify::kernels::tiles {
 
-template <int Taps>
+/// For taps in `Runs` runs of `Run` neighbours.
+template <int Runs, int Run = 1>
 void multiplyThin(const TiledProduct& job, const Pointers& pointers, int32_t frames) {
   static constexpr Floats kNoResidual{};
   const Floats bias = load(reinterpret_cast<const Panel*>(pointers[2])->bias), low = splat(job.low),
                high = splat(job.high);
-  Floats weights[Taps];
-  int32_t taps[Taps];
-  unroll<Taps>([&](int k) { weights[k] = load(pointers[2] + panelBytesFor(k)), taps[k] = job.taps[k]; });
+  Floats weights[Runs][Run];
+  int32_t starts[Runs];
+  unroll<Runs, Run>([&](int run, int k) { weights[run][k] = load(pointers[2] + panelBytesFor(run * Run + k)); });
+  unroll<Runs>([&](int run) { starts[run] = job.taps[run * Run]; });
   const bool adds = job.residual != Residual::None;
   const int32_t columns = job.columns;
   const Loop rows = job.rows.back();
@@ -25,20 +27,33 @@ void multiplyThin(const TiledProduct& job, const Pointers& pointers, int32_t fra
     const std::byte* residual = adds ? pointers[3] + at[3] : reinterpret_cast<const std::byte*>(&kNoResidual);
     for (int32_t left = rows.length(frames) - 1; left >= 0; left--) {
       Floats sum = bias;
-      unroll<Taps>([&](int k) { sum = madd(loadSplat(a + taps[k]), weights[k], sum); });
+      unroll<Runs, Run>(
+          [&](int run, int k) { sum = madd(loadSplat(a + starts[run] + k * kFloatBytes), weights[run][k], sum); });
       storeFirst(to, clamp(sum + load(residual), low, high), columns + left * spill);
       to += rows.strides[0], a += rows.strides[1], residual += adds * rows.strides[3];
     }
   });
 }
 
-/// By the number of taps, from 1 up.
-inline constexpr std::array kThinProducts{multiplyThin<1>, multiplyThin<2>, multiplyThin<3>, multiplyThin<4>};
+struct Thin {
+  int taps, run;
+  decltype(TiledProduct::general) multiply;
+};
+
+template <int Runs, int Run = 1>
+inline constexpr Thin kThin{Runs * Run, Run, multiplyThin<Runs, Run>};
+
+/// Any four taps, and up to nine from a short kernel over a few channels.
+inline constexpr std::array kThinProducts{kThin<1>,    kThin<2>,    kThin<3>,    kThin<4>,
+                                          kThin<3, 2>, kThin<2, 3>, kThin<2, 4>, kThin<3, 3>};
 
 /// They take one packed matrix, with no slope, and with any residual before any clamp.
-inline bool isThin(const TiledProduct& job) {
-  return job.mode == Matrix && job.packed && job.columns <= kLanes && job.taps.size() <= kThinProducts.size() &&
-         !(job.finish & (kLeaks | kResidualAfter));
+inline const Thin* findThin(const TiledProduct& job) {
+  if (job.mode != Matrix || !job.packed || job.columns > kLanes || job.finish & (kLeaks | kResidualAfter))
+    return nullptr;
+  for (const Thin& thin : kThinProducts)
+    if (thin.taps == job.tileTaps && job.run % thin.run == 0) return &thin;
+  return nullptr;
 }
 
 }  // namespace pulsify::kernels::tiles

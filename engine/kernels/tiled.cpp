@@ -137,7 +137,7 @@ uint32_t finishOf(const Product& job) {
   const bool isOneMatrix = batches.size() == 1 && batches[0].count == 1 && batches[0].perFrame == 0;
   general = multiplyInChunks;
   if (mode == Sparse) general = multiplySparsely;
-  else if (isOneMatrix && isThin(*this)) general = kThinProducts[tileTaps - 1];
+  else if (const Thin* thin = isOneMatrix ? findThin(*this) : nullptr) general = thin->multiply;
   else if (isOneMatrix) listRows(*this);
 }
 

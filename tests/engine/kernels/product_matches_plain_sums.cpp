@@ -169,7 +169,8 @@ TEST_CASE("a product applies slope, clamp and residual in order, in place too") 
 
 TEST_CASE("a thin product applies clamp and residual in order") {
   for (const Residual residual : {Residual::None, Residual::Before, Residual::After}) {
-    for (const int taps : {1, 2, 3, 4}) {
+    for (const auto [taps, run] :
+         {std::pair{1, 1}, {2, 1}, {3, 1}, {4, 1}, {6, 2}, {6, 3}, {6, 6}, {8, 4}, {9, 3}, {9, 9}, {12, 4}, {12, 3}}) {
       for (const int columns : {1, 2, 3, 4}) {
         for (const bool clamped : {false, true})
           check({.mode = Matrix,
@@ -177,6 +178,7 @@ TEST_CASE("a thin product applies clamp and residual in order") {
                  .columns = columns,
                  .taps = taps,
                  .frames = 2,
+                 .run = run,
                  .clamped = clamped,
                  .residual = residual});
       }
