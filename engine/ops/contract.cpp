@@ -317,7 +317,7 @@ class ProductPlanner {
   /// Whether a row has work enough to repay the search for its zeros.
   bool skipsZeros() const {
     const int taps = sizeOf(job_.taps);
-    return op_.sparse && job_.mode == ProductMode::Matrix && job_.columns >= 64 && taps >= 32 && job_.run >= 16 &&
+    return op_.sparse && job_.mode == ProductMode::Matrix && std::min(taps, job_.columns) >= 128 && job_.run >= 16 &&
            std::max(taps, job_.columns) <= kernels::kMostSparse;
   }
 

@@ -118,8 +118,8 @@ TEST_CASE("two linear layers become one where that is less work") {
 TEST_CASE("a product skips zeros if its input comes from a ReLU, through any padding and windows") {
   const auto isSparse = [](const std::function<Value(Value)>& before, int taps) {
     const Graph graph = optimised({1, 37, 30}, [&](Value x) {
-      const Value y = before(convolve(x, weights(x, {41, 37, 1}), {}, {{1}}));
-      return convolve(y, weights(x, {67, 41, taps}), weights(x, {67}), {{taps, 1, 1, taps - 1, 0}});
+      const Value y = before(convolve(x, weights(x, {129, 37, 1}), {}, {{1}}));
+      return convolve(y, weights(x, {131, 129, taps}), weights(x, {131}), {{taps, 1, 1, taps - 1, 0}});
     });
     return std::ranges::any_of(
         graph.nodes(), [](const Node& node) { return node.as<op::Contract>() && node.as<op::Contract>()->sparse; });
