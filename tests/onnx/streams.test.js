@@ -1,6 +1,7 @@
 // Operators that the importer composes so that they stream, each held to onnxruntime's offline run.
 import { loadModel } from 'pulsify';
 import { expectStreams, randomInputs, streamThrough } from '../support/contract.js';
+import { conv } from '../support/layers.js';
 import { dataType, onnxModel } from '../support/onnx.js';
 import { runReference } from '../support/reference.js';
 import { expectAllClose, tensor } from '../support/tensors.js';
@@ -107,6 +108,16 @@ const STREAMS = {
   'an assignment to every frame but the first': (g, x) => assigned(g, x, 2, 1, 1e9, 1),
   'a roll of channels, whose slice ends at the size of the tensor': (g, x) =>
     g.Concat(g.Slice(x, [3], g.Unsqueeze(g.Size(x), [0]), [1]), g.Slice(x, [0], [3], [1]), { axis: 1 }),
+  'two linear layers that merge': (g, x) => conv(g, conv(g, x, 4, 30, [3], { group: 2, pads: [2, 0] }), 30, 21, [1]),
+  'a wide layer after a ReLU': (g, x) => conv(g, g.Relu(conv(g, x, 4, 133, [1])), 133, 129, [1]),
+  'short kernels over three, two and one channel': (g, x) =>
+    [4, 3, 3, 2, 2, 1, 2].reduce(
+      ([y, inputs], outputs) => [
+        g.Tanh(conv(g, y, inputs, outputs, [inputs > 1 ? 3 : 1], { dilations: [2] })),
+        outputs,
+      ],
+      [x, 4],
+    )[0],
   'an LpPool': (g, x) => g.LpPool(x, { kernel_shape: [3], strides: [2], pads: [2, 0] }),
   'the best channels': (g, x) => g.TopK(x, [2], { axis: 1, outputs: 2 })[0],
   'an Einsum over channels': (g, x) => g.Einsum(x, g.weights([3, 4]), { equation: 'bct,dc->btd' }),
