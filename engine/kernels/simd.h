@@ -189,8 +189,7 @@ PULSIFY_INLINE void unroll(auto body) {
 /// instruction. The test after each turn keeps V8 from loading for a whole round at once, which would spill.
 ///
 /// A turn in several `Parts` is turn(i, 0), turn(i, 1) and so on, with a test after each. Loads then come between the
-/// multiplications and additions. Where those alternate for long, AMD's processors reach only three quarters of their
-/// rate.
+/// multiplications and additions. Where those alternate for long, a Zen 3 reaches only three quarters of its rate.
 template <int Parts = 1>
 PULSIFY_INLINE void inRounds(int32_t count, auto turn, auto advance) {
   constexpr int kRound = 4;
