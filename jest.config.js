@@ -12,6 +12,7 @@ export default {
       setupFiles: ['<rootDir>/tests/plain-simd.js'],
     },
   ],
+  globalSetup: '<rootDir>/tests/install-tools.js',
   testTimeout: 60_000,
   maxWorkers: '100%',
 };
