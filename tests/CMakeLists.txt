@@ -4,7 +4,6 @@ file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS engine/*.cpp)
 add_library(test-cases OBJECT ${test_sources})
 target_include_directories(test-cases SYSTEM PRIVATE ${DOCTEST_INCLUDE_DIR})
 target_link_libraries(test-cases engine)
-target_compile_options(test-cases PRIVATE -Wno-cpp) # doctest includes <ciso646>, which libstdc++ warns of.
 target_precompile_headers(test-cases REUSE_FROM engine)
 
 foreach(kernels ${kernel_sets})

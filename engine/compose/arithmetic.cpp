@@ -30,8 +30,9 @@ void checkFloat(Value x) {
 /// activation. Two channels pay only if they are all the weights.
 bool spreads(Value x, Value weights) {
   if (x.constant() || !weights.constant()) return false;
+  const int leastChannels = weights.constant()->size() == 2 ? 2 : 3;
   for (int axis = 0; axis < x.rank(); axis++)
-    if (x.dims()[axis] == 1 && weights.extent(axis) > (weights.constant()->size() == 2 ? 1 : 2)) return true;
+    if (x.dims()[axis] == 1 && weights.extent(axis) >= leastChannels) return true;
   return false;
 }
 

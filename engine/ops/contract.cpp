@@ -20,7 +20,7 @@ constexpr int kLanes = 4;
 constexpr int kFloat = sizeof(float);
 /// With no more columns than this, lanes are better spent on channels or taps.
 constexpr int kFewColumns = 2;
-/// Unless there are no more taps than this, since each column would add up its lanes.
+/// But two columns with no more taps than this go faster together, since each would add up its own lanes.
 constexpr int kFewTaps = 12;
 /// With this many, a product of quantised operands is faster in integers.
 constexpr int kWholeColumns = 16;
@@ -156,9 +156,9 @@ class ProductPlanner {
       a_ = planner_.asPreferred(site_.node.inputs[isWeights(1) ? 0 : 1]);
     roles_.summed = sortedLike(a_, roles_.summed);
     const bool few = lengthOf(roles_.own, b_.dims) <= kFewColumns;
-    const bool isThin = lengthOf(roles_.own, b_.dims) > 1 && lengthOf(roles_.summed, b_.dims) <= kFewTaps;
+    const bool isShortPair = lengthOf(roles_.own, b_.dims) == 2 && lengthOf(roles_.summed, b_.dims) <= kFewTaps;
     if (few && channelAxis(false) >= 0) useLanes(ProductMode::Depthwise, channelAxis(false));
-    else if (few && !isThin && runOf(a_, roles_.summed) >= kLanes) useLanes(ProductMode::Dot, -1);
+    else if (few && !isShortPair && runOf(a_, roles_.summed) >= kLanes) useLanes(ProductMode::Dot, -1);
     else useLanes(ProductMode::Matrix, roles_.own.empty() ? -1 : roles_.own.back());
   }
 

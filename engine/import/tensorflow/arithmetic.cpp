@@ -102,8 +102,7 @@ Value multiplyMatrices(Operation& op) {
 constexpr Operator kOperators[] = {
     // These two rows are in the order of Function, and the one for reductions in that of Reduction.
     {"Abs Floor Ceil Round Sqrt Exp Log Expm1 Log1p Sin Cos Tan Asin Acos Atan Sinh Cosh Tanh Asinh Acosh Atanh "
-     "Sigmoid Softplus "
-     "Erf",
+     "Sigmoid Softplus Erf",
      [](Operation& op) { return apply(functionFrom(Abs, op), op[0]); }},
     {"Add Sub Mul Div FloorMod Mod Pow Minimum Maximum",
      [](Operation& op) { return apply(functionFrom(Add, op), op[0], op[1]); }},

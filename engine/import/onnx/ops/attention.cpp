@@ -8,6 +8,9 @@ namespace {
 
 Value masked(Value scores, Value isVisible) { return where(isVisible, scores, scalarLike(scores, -INFINITY)); }
 
+/// Each key's place, less its query's.
+Value distanceAhead(Value scores) { return indexAlong(scores, -1) - indexAlong(scores, -2); }
+
 }  // namespace
 
 Value splitHeads(Value x, int64_t heads) {
@@ -21,9 +24,7 @@ Value attentionScores(Value query, Value key, double scale) {
   return matMul(query * (scale != 0 ? scale : 1 / std::sqrt(query.extent(-1))), transpose(key, {0, 1, 3, 2}));
 }
 
-Value causallyMasked(Value scores, const Dim& past) {
-  return masked(scores, lessEqual(indexAlong(scores, -1) - indexAlong(scores, -2), scalarOf(*scores.builder, past)));
-}
+Value causallyMasked(Value scores, Value reach) { return masked(scores, lessEqual(distanceAhead(scores), reach)); }
 
 namespace {
 
@@ -57,9 +58,9 @@ Value biased(const Operation& node, Value scores) {
   }
   const int64_t left = node.integer("left_window_size", -1);
   const int64_t right = node.flag("is_causal") ? 0 : node.integer("right_window_size", -1);
-  const Value ahead = indexAlong(scores, 3) - indexAlong(scores, 2), before = keysBefore(node, scores);
-  if (left >= 0) scores = masked(scores, lessEqual(before - scalarOf(node.builder(), left), ahead));
-  if (right >= 0) scores = masked(scores, lessEqual(ahead, before + scalarOf(node.builder(), right)));
+  const Value before = keysBefore(node, scores);
+  if (left >= 0) scores = masked(scores, lessEqual(before - scalarOf(node.builder(), left), distanceAhead(scores)));
+  if (right >= 0) scores = causallyMasked(scores, before + scalarOf(node.builder(), right));
   return node.has(6) ? masked(scores, less(indexAlong(scores, 3), along(node[6], 0, 4))) : scores;
 }
 

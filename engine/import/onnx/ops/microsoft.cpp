@@ -48,7 +48,8 @@ Value attend(Operation& node, Values parts, int maskInput, int biasInput) {
                                              : cast(unsqueeze(mask, axisRange(1, 5 - mask.rank())), Type::Bool);
     scores = scores + cast(logicalNot(isVisible), scores.type()) * node.real("mask_filter_value", -10000);
   }
-  if (node.flag("unidirectional")) scores = causallyMasked(scores, scores.dim(3) - scores.dim(2));
+  if (node.flag("unidirectional"))
+    scores = causallyMasked(scores, scalarOf(node.builder(), scores.dim(3) - scores.dim(2)));
   return mergeHeads(matMul(softmax(scores, -1), parts[2]));
 }
 

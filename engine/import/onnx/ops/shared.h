@@ -74,7 +74,7 @@ Value splitHeads(Value x, int64_t heads);
 Value mergeHeads(Value x);
 /// Query times key, both [batch, heads, steps, size]. A `scale` of 0 stands for 1 / sqrt(size).
 Value attentionScores(Value query, Value key, double scale);
-/// Hides from each query the keys that are more than `past` steps after it.
-Value causallyMasked(Value scores, const Dim& past);
+/// Hides from each query the keys that are more than `reach` steps after it.
+Value causallyMasked(Value scores, Value reach);
 
 }  // namespace pulsify::onnx
