@@ -13,6 +13,9 @@ using namespace tiles;
 /// Rows that share each trip of a panel into the first-level cache. Every tile's height divides it.
 constexpr int kChunkRows = 72;
 
+/// Tiles of three rows and of four cover this many side by side.
+constexpr int kDozen = 12;
+
 struct Shape {
   ProductMode mode;
   uint8_t rows, vectors;
@@ -24,13 +27,31 @@ template <ProductMode Mode, int Rows, int Vectors>
 constexpr Shape kShape{Mode, Rows, Vectors, Tile<Mode, Rows, Vectors>::cover,
                        Tile<Mode, Rows, Vectors, Mode == Matrix && Rows == 4>::cover};
 
+template <auto Cover>
+const Offsets* coverDozens(const TiledProduct& job, const Strip& strip, const Pointers& pointers, const Offsets* first,
+                           const Offsets* end) {
+  return Cover(job, strip, pointers, first, end - (end - first) % kDozen);
+}
+
+template <Shape Part>
+constexpr Shape kDozens{Part.mode, kDozen, Part.vectors, coverDozens<Part.cover>, coverDozens<Part.coverOneRun>};
+
 /// Eight sums keep the arithmetic busy, and with their operands they fit in the 15 registers that V8 has on x86.
-constexpr std::array kShapes{
+constexpr std::array kShapes{kDozens<kShape<Matrix, 4, 2>>, kDozens<kShape<Matrix, 3, 3>>,
     kShape<Matrix, 4, 2>,    kShape<Matrix, 4, 1>,    kShape<Matrix, 2, 4>,    kShape<Matrix, 2, 2>,
     kShape<Matrix, 2, 1>,    kShape<Matrix, 1, 8>,    kShape<Matrix, 1, 7>,    kShape<Matrix, 1, 6>,
     kShape<Matrix, 1, 5>,    kShape<Matrix, 1, 4>,    kShape<Matrix, 1, 3>,    kShape<Matrix, 1, 2>,
     kShape<Matrix, 1, 1>,    kShape<Depthwise, 3, 2>, kShape<Depthwise, 3, 1>, kShape<Depthwise, 1, 4>,
     kShape<Depthwise, 1, 2>, kShape<Depthwise, 1, 1>, kShape<Dot, 4, 1>,       kShape<Dot, 1, 1>};
+
+/// How many tiles of a shape to take, with `left` vectors still to cover at its height.
+int32_t tilesOf(const Shape& shape, int32_t left) {
+  // Half a panel can only come last.
+  if (shape.vectors % kPanelVectors) return left == shape.vectors;
+  // Alone, it would have so few sums that each addition waits for the last. Dozens take it with the panel before.
+  if (shape.rows == kDozen) return left % kPanelVectors ? (left - 2) / shape.vectors : 0;
+  return left / shape.vectors;
+}
 
 /// For each height, covers the columns with tiles of each width in turn.
 [[clang::minsize]] std::vector<Strip> stripsOf(const TiledProduct& job) {
@@ -44,7 +65,8 @@ constexpr std::array kShapes{
   int32_t covered = 0;
   for (const Shape& shape : kShapes) {
     if (shape.mode != (job.mode == Sparse ? Depthwise : job.mode) || (job.mode == Sparse && shape.rows > 1)) continue;
-    if (const int32_t tiles = (vectors - covered) / shape.vectors) {
+    if (!strips.empty() && strips.back().rows != shape.rows) covered = 0;
+    if (const int32_t tiles = tilesOf(shape, vectors - covered)) {
       // With its panels as far apart as there are tiles, each tile reads on where the last one stopped, so the
       // processor goes on fetching ahead. Only neighbours share a band.
       const bool spreads = job.mode == Matrix && !job.banded;
@@ -56,7 +78,6 @@ constexpr std::array kShapes{
       covered += tiles * shape.vectors;
       strip.isLast = covered == vectors;
     }
-    if (shape.vectors == 1) covered = 0;
   }
   return strips;
 }
