@@ -52,7 +52,9 @@ PULSIFY_INLINE Ratio exponentialRatio(Floats x) {
   const Floats rounded = t + constant<kBiasedRounder>();
   const Floats odd = t - (rounded - constant<kBiasedRounder>());
   // odd / tanh(odd * ln 2 / 8), for |odd| <= 2
-  return {Floats(Bits(rounded) << 23), polynomial<11.54156f, 0.02888104f, -1.439246e-5f>(odd * odd), odd};
+  const Floats square = odd * odd;
+  const Floats even = madd(polynomial<0.02888104f, -1.439246e-5f>(square), square, constant<11.54156f>());
+  return {Floats(Bits(rounded) << 23), even, odd};
 }
 
 /// log((1 + s) / (1 - s)), for |s| <= 1/3.
