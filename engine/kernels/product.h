@@ -48,7 +48,8 @@ struct PackedWeights {
 PackedWeights packWeights(ProductMode mode, const DenseWeights& weights);
 
 /// The result is clamp(leaky(sum + bias)), with the residual added before or after the activation.
-/// The columns of the result, of the residual and of `b` are contiguous. The result may be the residual.
+/// The columns of the result, of the residual and of `b` are contiguous. Where `b` is not packed, the result may be the
+/// residual.
 struct Product {
   ProductMode mode = ProductMode::Matrix;
   Nest batches;  ///< Loops along which `b` changes. For packed weights its strides are multiples of `matrixBytes`.

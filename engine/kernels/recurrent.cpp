@@ -87,8 +87,7 @@ PULSIFY_INLINE void sweep(const PackedRecurrence& job, const Pointers& pointers,
     Offsets row = direction->start;
     int32_t rows = chunk.rows;
     do {
-      Block block{{}, sums, hidden, hidden * kFloatBytes};
-      unroll<kOperands>([&](int i) { block.at[i] = pointers[i] + row[i]; });
+      Block block{moved(pointers, row), sums, hidden, hidden * kFloatBytes};
       do {
         Body(block);
         unroll<kOperands>([&](int i) { block.at[i] += kVectorBytes; });

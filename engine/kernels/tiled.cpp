@@ -37,12 +37,28 @@ template <Shape Part>
 constexpr Shape kDozens{Part.mode, kDozen, Part.vectors, coverDozens<Part.cover>, coverDozens<Part.coverOneRun>};
 
 /// Eight sums keep the arithmetic busy, and with their operands they fit in the 15 registers that V8 has on x86.
-constexpr std::array kShapes{kDozens<kShape<Matrix, 4, 2>>, kDozens<kShape<Matrix, 3, 3>>,
-    kShape<Matrix, 4, 2>,    kShape<Matrix, 4, 1>,    kShape<Matrix, 2, 4>,    kShape<Matrix, 2, 2>,
-    kShape<Matrix, 2, 1>,    kShape<Matrix, 1, 8>,    kShape<Matrix, 1, 7>,    kShape<Matrix, 1, 6>,
-    kShape<Matrix, 1, 5>,    kShape<Matrix, 1, 4>,    kShape<Matrix, 1, 3>,    kShape<Matrix, 1, 2>,
-    kShape<Matrix, 1, 1>,    kShape<Depthwise, 3, 2>, kShape<Depthwise, 3, 1>, kShape<Depthwise, 1, 4>,
-    kShape<Depthwise, 1, 2>, kShape<Depthwise, 1, 1>, kShape<Dot, 4, 1>,       kShape<Dot, 1, 1>};
+constexpr std::array kShapes{kDozens<kShape<Matrix, 4, 2>>,
+                             kDozens<kShape<Matrix, 3, 3>>,
+                             kShape<Matrix, 4, 2>,
+                             kShape<Matrix, 4, 1>,
+                             kShape<Matrix, 2, 4>,
+                             kShape<Matrix, 2, 2>,
+                             kShape<Matrix, 2, 1>,
+                             kShape<Matrix, 1, 8>,
+                             kShape<Matrix, 1, 7>,
+                             kShape<Matrix, 1, 6>,
+                             kShape<Matrix, 1, 5>,
+                             kShape<Matrix, 1, 4>,
+                             kShape<Matrix, 1, 3>,
+                             kShape<Matrix, 1, 2>,
+                             kShape<Matrix, 1, 1>,
+                             kShape<Depthwise, 3, 2>,
+                             kShape<Depthwise, 3, 1>,
+                             kShape<Depthwise, 1, 4>,
+                             kShape<Depthwise, 1, 2>,
+                             kShape<Depthwise, 1, 1>,
+                             kShape<Dot, 4, 1>,
+                             kShape<Dot, 1, 1>};
 
 /// How many tiles of a shape to take, with `left` vectors still to cover at its height.
 int32_t tilesOf(const Shape& shape, int32_t left) {
@@ -94,11 +110,7 @@ PULSIFY_INLINE void coverRows(const TiledProduct& job, const Pointers& pointers,
 /// Calls body(pointers, rows) for each matrix and each chunk of its rows.
 PULSIFY_INLINE void forEachMatrix(const Product& job, const Pointers& pointers, int32_t frames, auto body) {
   forEachChunk<kChunkRows>(job.rows, frames, [&](std::span<const Offsets> rows) {
-    forEachTurn(job.batches, frames, [&](Offsets at) {
-      Pointers moved;
-      unroll<kOperands>([&](int i) { moved[i] = pointers[i] + at[i]; });
-      body(moved, rows);
-    });
+    forEachTurn(job.batches, frames, [&](Offsets at) { body(moved(pointers, at), rows); });
   });
 }
 
@@ -128,16 +140,16 @@ uint32_t finishOf(const Product& job) {
          (job.residual == Residual::After) * kResidualAfter;
 }
 
-/// Lists the rows of as many frames as fit in a chunk. Only if time is outermost do fewer frames have the first of
-/// them.
-[[clang::minsize]] void listRows(TiledProduct& job) {
+/// Lists the rows of as many frames as have `most` or fewer. Only if time is outermost do fewer frames have the first
+/// of them.
+[[clang::minsize]] void listRows(TiledProduct& job, int32_t most) {
   int64_t inner = 1;
   for (const Loop& loop : std::span(job.rows).subspan(1)) {
     inner *= loop.count;
-    if (loop.perFrame || inner == 0 || inner > kChunkRows) return;
+    if (loop.perFrame || inner == 0 || inner > most) return;
   }
   const Loop& outer = job.rows[0];
-  const int64_t room = kChunkRows / inner - outer.count, frames = outer.perFrame ? room / outer.perFrame : INT32_MAX;
+  const int64_t room = most / inner - outer.count, frames = outer.perFrame ? room / outer.perFrame : INT32_MAX;
   if (room < 0 || frames < 1) return;
   job.listedFrames = static_cast<int32_t>(frames);
   job.rowCount = {static_cast<int32_t>(outer.count * inner), static_cast<int32_t>(outer.perFrame * inner)};
@@ -158,8 +170,11 @@ uint32_t finishOf(const Product& job) {
   const bool isOneMatrix = batches.size() == 1 && batches[0].count == 1 && batches[0].perFrame == 0;
   general = multiplyInChunks;
   if (mode == Sparse) general = multiplySparsely;
-  else if (const Thin* thin = isOneMatrix ? findThin(*this) : nullptr) general = thin->multiply;
-  else if (isOneMatrix) listRows(*this);
+  if (mode == Sparse || !isOneMatrix) return;
+  const Thin* thin = findThin(*this);
+  if (thin) general = thin->multiply;
+  // Tiles may stand in for a thin product only if it adds in their order.
+  if (!thin || thin->run == 1) listRows(*this, thin ? kLeastThinRows - 1 : kChunkRows);
 }
 
 void multiply(const TiledProduct& job, const Pointers& pointers, int32_t frames) {

@@ -30,6 +30,11 @@ PULSIFY_INLINE int32_t offsetOf(const Offsets& at, int operand) {
   return load<int32_t>(reinterpret_cast<const int32_t*>(&at) + operand);
 }
 
+PULSIFY_INLINE Pointers moved(Pointers pointers, Offsets by) {
+  unroll<kOperands>([&](int i) { pointers[i] += by[i]; });
+  return pointers;
+}
+
 /// Sets `at` to the place of turn number `turn` of the loops. False if there are not that many.
 PULSIFY_INLINE bool locate(Loops loops, int32_t frames, uint32_t turn, Offsets& at) {
   if (loops.empty()) return false;

@@ -125,7 +125,7 @@ void check(const Case& shape) {
 
 /// Calls `body` for each mode, with every remainder of rows and columns that a tile can meet.
 void sweep(const std::function<void(Case)>& body) {
-  for (const int rows : {1, 2, 3, 4, 5, 6, 7, 9}) {
+  for (const int rows : {1, 2, 3, 4, 5, 6, 7, 9, 12, 31}) {
     body({Dot, rows, 1, 5});
     for (const int columns : {1, 2, 3, 4, 5, 8, 11, 12, 15, 16, 20, 22, 27, 29, 32, 33, 61, 70, 91}) {
       for (const ProductMode mode : {Matrix, Depthwise}) body({mode, rows, columns, 5});
@@ -161,7 +161,7 @@ TEST_CASE("a product applies slope, clamp and residual in order, in place too") 
   sweep([](Case shape) {
     for (const Residual residual : {Residual::None, Residual::Before, Residual::After}) {
       shape.residual = residual, shape.matrices = 2;
-      shape.inPlace = shape.rows % 2 == 1, shape.packed = shape.columns != 11;
+      shape.packed = shape.columns != 11 && shape.columns != 32, shape.inPlace = !shape.packed && shape.rows % 2;
       for (const bool activated : {true, false}) shape.activated = activated, check(shape);
     }
   });
@@ -171,14 +171,15 @@ TEST_CASE("a thin product applies clamp and residual in order") {
   for (const Residual residual : {Residual::None, Residual::Before, Residual::After}) {
     for (const auto [taps, run] :
          {std::pair{1, 1}, {2, 1}, {3, 1}, {4, 1}, {6, 2}, {6, 3}, {6, 6}, {8, 4}, {9, 3}, {9, 9}, {12, 4}, {12, 3}}) {
-      for (const int columns : {1, 2, 3, 4}) {
+      for (const int columns : {1, 2, 3, 4, 13}) {
         for (const bool clamped : {false, true})
           check({.mode = Matrix,
-                 .rows = 7,
+                 .rows = 13,
                  .columns = columns,
                  .taps = taps,
                  .frames = 2,
                  .run = run,
+                 .gap = 0,
                  .clamped = clamped,
                  .residual = residual});
       }
@@ -186,12 +187,12 @@ TEST_CASE("a thin product applies clamp and residual in order") {
   }
 }
 
-TEST_CASE("a thin product whose rows have no gap writes nothing past them, in place too") {
-  for (const int columns : {1, 2, 3, 4}) {
-    for (const int rows : {1, 2, 3, 9}) {
+TEST_CASE("a thin product writes nothing past its rows, or between them") {
+  for (const int columns : {1, 2, 3, 4, 5, 6, 7, 8, 9, 18, 31, 32}) {
+    for (const int rows : {11, 12, 128, 129, 130, 259}) {
       Case shape{Matrix, rows, columns, 2, 2};
-      shape.gap = 0, shape.residual = Residual::Before;
-      for (const bool inPlace : {false, true}) shape.inPlace = inPlace, check(shape);
+      shape.residual = Residual::Before;
+      for (const int gap : {0, 1}) shape.gap = gap, check(shape);
     }
   }
 }
@@ -209,7 +210,7 @@ TEST_CASE("a sparse product is right whether none, half or all of a row is zero"
     for (const int run : {1, 5, 16, 63, 64, 65, 200}) {
       for (const double zeroBelow : {-1., 0., 1.}) {
         Case shape{Sparse, 3, columns, 2 * run, 2, 2, run};
-        shape.zeroBelow = zeroBelow, shape.activated = run % 2, shape.inPlace = columns % 2;
+        shape.zeroBelow = zeroBelow, shape.activated = run % 2;
         for (const Residual residual : {Residual::None, Residual::Before, Residual::After})
           shape.residual = residual, check(shape);
       }
