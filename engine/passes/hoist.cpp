@@ -15,9 +15,9 @@ constexpr double kMostElements = 1 << 24;
 /// For each wire of the body, whether it is computed outside. A stream has `turns` of T, but runs in small blocks.
 std::vector<bool> findHoisted(const op::Carry& carry, const Dim& turns) {
   const Graph& body = *carry.body;
-  std::vector<bool> isFree(body.wireCount());
+  std::vector<bool> isFree(body.wireCount()), isLayer(body.wireCount());
   for (int i = carry.states; i < sizeOf(body.inputs); i++) isFree[body.inputs[i]] = true;
-  Wires products;
+  Wires layers;
   for (const Node& node : body.nodes()) {
     if (node.as<op::Input>() || node.as<op::Symbolic>() || node.as<op::Position>()) continue;
     if (node.as<op::Recur>() || node.as<op::Carry>() || node.as<op::Call>()) continue;
@@ -25,9 +25,13 @@ std::vector<bool> findHoisted(const op::Carry& carry, const Dim& turns) {
     const bool fits = volume.isConstant() && (node.isView() || volume.most() * turns.at(1) <= kMostElements);
     isFree[node.output] = body.constant(node.output) ||
                           (fits && std::ranges::all_of(node.inputs, [&](Wire wire) { return isFree[wire]; }));
-    if (isFree[node.output] && node.as<op::Contract>()) products.push_back(node.output);
+    if (!isFree[node.output]) continue;
+    // A product's bias and activation go with it, so that it can absorb them.
+    const bool follows = std::ranges::any_of(node.inputs, [&](Wire wire) { return isLayer[wire]; });
+    isLayer[node.output] = follows || node.as<op::Contract>();
+    if (isLayer[node.output] && !node.isView()) layers.push_back(node.output);
   }
-  return products.empty() ? std::vector<bool>() : body.neededBy(products);
+  return layers.empty() ? std::vector<bool>() : body.neededBy(layers);
 }
 
 /// A Carry whose body is being parted in two.

@@ -63,6 +63,20 @@ TEST_CASE("a product that needs no state leaves its loop, with what it reads") {
   CHECK(countOf<op::Contract>(*graph.producer(graph.outputs[0]).as<op::Carry>()->body) == 1);
 }
 
+TEST_CASE("a product that leaves its loop takes its bias and activation along") {
+  const Graph graph = optimised({7, 2, 5}, [](Value x) {
+    const auto turn = [](Builder&, const Carried& now) {
+      const Value frame = now.sequences[0];
+      const Value input = relu(matMul(frame, weights(frame, {5, 3})) + weights(frame, {1, 3}));
+      const Value state = matMul(concat({input, now.states[0]}, 1), weights(frame, {6, 3}));
+      return Carried{{state}, {state}};
+    };
+    return scan({{weights(x, {2, 3})}, {x}}, turn).sequences[0];
+  });
+  CHECK(countOf<op::Map>(graph) == 0);
+  CHECK(countOf<op::Map>(*graph.producer(graph.outputs[0]).as<op::Carry>()->body) == 0);
+}
+
 TEST_CASE("a basis with one weight changed stays a product") {
   const Tensor basis = fourierBasis(64, 64, 33, "cs");
   basis.as<float>()[40 * 66 + 50] += 0.002F;
