@@ -73,11 +73,12 @@ template <class Total>
     std::byte* to = pointers[0] + kept[0];
     const std::byte* from = pointers[1] + kept[1];
     int32_t left = job.kept.back().length(frames);
-    for (; contiguous && left > (kWide - 1) * kLanes; left -= kWide * kLanes) {
+    for (; contiguous && left > kLanes; left -= kWide * kLanes) {
       const auto results =
           reduceNeighbours<Total, kWide>(job.reduced, window, scale, [&](int32_t at) { return load(from + at); });
-      unroll<kWide>(
-          [&](int v) { storeFirst(to + v * kVectorBytes, results[v], v + 1 < kWide ? kLanes : left - v * kLanes); });
+      unroll<kWide>([&](int v) {
+        if (left > v * kLanes) storeFirst(to + v * kVectorBytes, results[v], left - v * kLanes);
+      });
       to += kWide * kVectorBytes, from += kWide * kVectorBytes;
     }
     for (; left > 0; left -= kLanes, to += kLanes * toStride, from += kLanes * fromStride) {
