@@ -25,8 +25,8 @@ int64_t packPanel(Panel& panel, std::byte* to, int toStride, const float* from, 
 }  // namespace
 
 PackedWeights packWeights(ProductMode mode, const DenseWeights& weights) {
-  // Dot is packed as four columns, which its tile then adds up.
-  const int width = mode == Dot ? kLanes : weights.columns, panels = panelsOf(width);
+  // A column of Dot is packed as four, which its tile then adds up.
+  const int width = weights.columns * (mode == Dot ? kLanes : 1), panels = panelsOf(width);
   const int taps = mode == Dot ? weights.depth / kLanes : weights.depth;
   const int64_t matrixBytes = panels * panelBytesFor(mode == Sparse ? taps + 2 : taps);
   PackedWeights packed{Bytes(weights.matrices * matrixBytes), static_cast<int32_t>(matrixBytes),
@@ -46,6 +46,7 @@ PackedWeights packWeights(ProductMode mode, const DenseWeights& weights) {
                         weights.values.data() + matrix * taps * width + column, width, taps,
                         std::min(kPanelColumns, width - column));
       const int first = matrix * weights.columns + column, count = std::min(kPanelColumns, weights.columns - column);
+      if (count <= 0) continue;
       if (!weights.bias.empty()) std::copy_n(&weights.bias[first], count, panel.bias);
       if (packed.hasSlope) std::copy_n(&weights.slope[first], count, panel.slope);
     }

@@ -18,6 +18,9 @@ namespace pulsify::kernels {
 inline constexpr int kPanelColumns = 8;
 inline constexpr int kTapBytes = kPanelColumns * sizeof(float);
 
+/// The most columns in Dot mode. An unpacked `b` has one.
+inline constexpr int kMostDots = 4;
+
 /// The most taps, and the most columns, in Sparse mode.
 inline constexpr int kMostSparse = 4096;
 
@@ -25,11 +28,12 @@ inline constexpr int kMostSparse = 4096;
 enum class ProductMode : uint8_t {
   Matrix,     ///< out[row][column] = sum over k of a[row + taps[k]] * b[k][column]
   Depthwise,  ///< out[row][column] = sum over k of a[row + taps[k]][column] * b[k][column]
-  Dot,        ///< out[row] = sum over k, and i < 4, of a[row + taps[k]][i] * b[k][i]; there is one column
+  Dot,        ///< out[row][column] = sum over k, and i < lanes, of a[row + taps[k]][i] * b[k][column][i]
   Sparse,     ///< As Matrix, for packed weights and an `a` in which many elements are zero. Those cost nothing.
 };
 
-/// Constant matrices as the caller has them. In Dot mode `depth` is 4 * taps and `columns` is 1.
+/// Constant matrices as the caller has them. In Dot mode `depth` is 4 * taps, and a matrix is
+/// [taps][columns][4].
 struct DenseWeights {
   int matrices, depth, columns;
   std::span<const float> values;  ///< [matrices][depth][columns]
@@ -56,7 +60,8 @@ struct Product {
   Nest rows;     ///< Loops along which it does not.
   int32_t columns = 1;
   std::vector<int32_t> taps;
-  int32_t run = 1;  ///< In Matrix and Sparse mode, taps come in runs of this many neighbouring floats.
+  int32_t run = 1;    ///< In Matrix and Sparse mode, taps come in runs of this many neighbouring floats.
+  int32_t lanes = 4;  ///< In Dot mode. The other lanes of `a` are read, and may hold anything.
   std::optional<PackedWeights> packed;  ///< If present, operand 2 points at its bytes.
   int32_t tapStride = 0;                ///< Otherwise, the bytes from b[k] to b[k + 1],
   int32_t panelStride = kTapBytes;      ///< and from each panel of columns to the next.

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <algorithm>
-#include <functional>
 
 #include "engine/kernels/maths.h"
 #include "engine/kernels/tiled.h"
@@ -49,6 +48,8 @@ class Tile {
 
  private:
   static constexpr int kLast = Vectors - 1, kPanels = kLast / kPanelVectors + 1;
+  /// The vectors of a row of the result.
+  static constexpr int kResults = Mode == Dot ? 1 : Vectors;
 
   PULSIFY_INLINE Tile(const TiledProduct& job, const Strip& strip, const Pointers& pointers, const std::byte* heads)
       : job_(job),
@@ -97,11 +98,15 @@ class Tile {
     unroll<Rows, Vectors>([&](int r, int v) { body(sums_[r][v], r, v); });
   }
 
+  PULSIFY_INLINE void forEachResult(auto body) {
+    unroll<Rows, kResults>([&](int r, int v) { body(sums_[r][v], r, v); });
+  }
+
   PULSIFY_INLINE void run(const Offsets* rows) {
-    forEachSum([&](Floats& sum, int, int v) { sum = load(headOf(v).bias + laneOf(v)); });
+    forEachSum([&](Floats& sum, int, int v) { sum = Mode == Dot ? Floats{} : load(headOf(v).bias + laneOf(v)); });
     if (OneRun || (Mode == Matrix && run_)) addRuns(rows);
     else addTaps(rows);
-    if (Mode == Dot) forEachSum([](Floats& sum, int, int) { sum = foldLanes(sum, std::plus{}); });
+    if (Mode == Dot) addLanes();
     if (job_.finish) {
       if (job_.finish & kResidualBefore) addResidual(rows);
       activate();
@@ -120,7 +125,8 @@ class Tile {
     const int32_t* tap = firstTap_;
     do {
       forEachSum([&](Floats& sum, int r, int v) {
-        const Floats x = Mode == Matrix ? loadSplat(a[r] + *tap) : load(a[r] + *tap + v * kVectorBytes);
+        const Floats x =
+            Mode == Matrix ? loadSplat(a[r] + *tap) : load(a[r] + *tap + (Mode == Dot ? 0 : v * kVectorBytes));
         sum = madd(x, weightsOf(b, v), sum);
       });
       b += job_.tapStride;
@@ -156,31 +162,47 @@ class Tile {
     }
   }
 
+  /// Each row's sums become the lanes of its first.
+  PULSIFY_INLINE void addLanes() {
+    if (job_.lanes < kLanes) {
+      const Words isSpare = Words{0, 1, 2, 3} >= splat(job_.lanes);
+      forEachSum([&](Floats& sum, int, int) { sum = zeroWhere(isSpare, sum); });
+    }
+    forEachResult([&](Floats& result, int r, int) {
+      const auto pair = [&](int first) {
+        const Floats a = sums_[r][std::min(first, kLast)], b = sums_[r][std::min(first + 1, kLast)];
+        return zipLow(a, b) + zipHigh(a, b);
+      };
+      const Floats front = pair(0), back = Vectors > 2 ? pair(2) : front;
+      result = shuffle<0, 1, 4, 5>(front, back) + shuffle<2, 3, 6, 7>(front, back) + load(headOf(0).bias);
+    });
+  }
+
   PULSIFY_INLINE void addResidual(const Offsets* rows) {
     const std::byte* residual = pointers_[3] + columnBytes_;
-    forEachSum([&](Floats& sum, int r, int v) { sum += load(residual + offsetOf(rows[r], 3) + columnOf(v)); });
+    forEachResult([&](Floats& sum, int r, int v) { sum += load(residual + offsetOf(rows[r], 3) + columnOf(v)); });
   }
 
   PULSIFY_INLINE void activate() {
     if (job_.finish & kLeaks) {
-      forEachSum([&](Floats& sum, int, int v) {
+      forEachResult([&](Floats& sum, int, int v) {
         sum = madd(lesser(sum, Floats{}), load(headOf(v).slope + laneOf(v)), greater(sum, Floats{}));
       });
     }
     if (job_.finish & kClamps) {
-      forEachSum([&](Floats& sum, int, int) { sum = clamp(sum, splat(job_.low), splat(job_.high)); });
+      forEachResult([&](Floats& sum, int, int) { sum = clamp(sum, splat(job_.low), splat(job_.high)); });
     }
   }
 
   PULSIFY_INLINE void write(const Offsets* rows) {
     std::byte* to[Rows];
     unroll<Rows>([&](int r) { to[r] = pointers_[0] + columnBytes_ + offsetOf(rows[r], 0); });
-    int32_t places[Vectors];
-    unroll<Vectors>([&](int v) { places[v] = columnOf(v); });
-    const int32_t lanes = job_.columns - ((columnBytes_ + places[kLast]) >> 2);
-    unroll<Rows, kLast>([&](int r, int v) { store(to[r] + places[v], sums_[r][v]); });
+    int32_t places[kResults];
+    unroll<kResults>([&](int v) { places[v] = columnOf(v); });
+    const int32_t lanes = job_.columns - ((columnBytes_ + places[kResults - 1]) >> 2);
+    unroll<Rows, kResults - 1>([&](int r, int v) { store(to[r] + places[v], sums_[r][v]); });
     withLanes(lanes, [&](auto storeLanes) {
-      unroll<Rows>([&](int r) { storeLanes(to[r] + places[kLast], sums_[r][kLast]); });
+      unroll<Rows>([&](int r) { storeLanes(to[r] + places[kResults - 1], sums_[r][kResults - 1]); });
     });
   }
 

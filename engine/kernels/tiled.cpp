@@ -57,13 +57,19 @@ constexpr std::array kShapes{kDozens<kShape<Matrix, 4, 2>>,
                              kShape<Depthwise, 1, 4>,
                              kShape<Depthwise, 1, 2>,
                              kShape<Depthwise, 1, 1>,
+                             kShape<Dot, 2, 4>,
+                             kShape<Dot, 3, 3>,
+                             kShape<Dot, 4, 2>,
                              kShape<Dot, 4, 1>,
+                             kShape<Dot, 1, 4>,
+                             kShape<Dot, 1, 3>,
+                             kShape<Dot, 1, 2>,
                              kShape<Dot, 1, 1>};
 
 /// How many tiles of a shape to take, with `left` vectors still to cover at its height.
 int32_t tilesOf(const Shape& shape, int32_t left) {
   // Half a panel can only come last.
-  if (shape.vectors % kPanelVectors) return left == shape.vectors;
+  if (shape.vectors % kPanelVectors || shape.mode == Dot) return left == shape.vectors;
   // Alone, it would have so few sums that each addition waits for the last. Dozens take it with the panel before.
   if (shape.rows == kDozen) return left % kPanelVectors ? (left - 2) / shape.vectors : 0;
   return left / shape.vectors;
@@ -76,7 +82,7 @@ int32_t tilesOf(const Shape& shape, int32_t left) {
     return Strip::Place{panels * kTapBytes, job.packed ? panels * panelBytes : 0,
                         panels * (job.packed ? panelBytes : job.panelStride)};
   };
-  const int32_t vectors = vectorsOf(job.columns);
+  const int32_t vectors = job.mode == Dot ? job.columns : vectorsOf(job.columns);
   std::vector<Strip> strips;
   int32_t covered = 0;
   for (const Shape& shape : kShapes) {

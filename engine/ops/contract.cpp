@@ -18,10 +18,12 @@ using kernels::ProductMode;
 
 constexpr int kLanes = 4;
 constexpr int kFloat = sizeof(float);
-/// With no more columns than this, lanes are better spent on channels or taps.
+/// With no more columns than this, lanes are better spent on channels.
 constexpr int kFewColumns = 2;
-/// But two columns with no more taps than this go faster together, since each would add up its own lanes.
-constexpr int kFewTaps = 12;
+/// With no more taps than this, a few columns keep their weights in registers.
+constexpr int kFewTaps = 9;
+/// Adding up the lanes of a dot product takes as long as this many multiplications.
+constexpr int kAddingLanes = 5;
 /// With this many, a product of quantised operands is faster in integers.
 constexpr int kWholeColumns = 16;
 /// A wide operand repays a copy if it serves more rows than this, and else slabs if its own rows are that long.
@@ -90,15 +92,18 @@ std::vector<int32_t> offsetsOf(const View& view, const Axes& axes) {
 template <class Visit>
 void forEachVector(int32_t total, int32_t run, Visit visit) {
   for (int32_t start = 0; start < total; start += run)
-    for (int32_t fresh = 0; fresh < run; fresh += kLanes) visit(start + std::min(fresh, run - kLanes), start + fresh);
+    for (int32_t fresh = 0; fresh < run; fresh += kLanes)
+      visit(start + std::clamp(run - kLanes, 0, fresh), start + fresh);
 }
 
-/// Weights for those vectors, with zeros where they overlap.
-Tensor overlapped(const Tensor& weights, int32_t run) {
+/// Weights for those vectors, one column after another, with zeros where they overlap or the run is shorter.
+Tensor overlapped(const Tensor& weights, int32_t run, int32_t columns) {
   const Tensor result(Type::Float32, {weights.size() / run * roundUp(run, kLanes)});
   float* to = result.as<float>().data();
-  forEachVector(weights.size(), run, [&](int32_t first, int32_t fresh) {
-    for (int32_t i = first; i < first + kLanes; i++) *to++ = i < fresh ? 0 : weights.as<float>()[i];
+  forEachVector(weights.size() / columns, run, [&](int32_t first, int32_t fresh) {
+    for (int32_t column = 0; column < columns; column++)
+      for (int32_t i = first; i < first + kLanes; i++)
+        *to++ = i < fresh || i >= first + run ? 0 : weights.as<float>()[i * columns + column];
   });
   return result;
 }
@@ -137,10 +142,10 @@ class ProductPlanner {
     roles_ = Roles(op_, a_.dims, b_.dims);
   }
 
-  /// A shared axis that fills the lanes, in each operand that cannot be packed; or -1.
-  int channelAxis(bool inBoth) const {
+  /// A shared axis of more than `few` neighbours, in each operand that cannot be packed; or -1.
+  int channelAxis(bool inBoth, int few = kFewColumns) const {
     for (const int axis : roles_.shared)
-      if (a_.dims[axis].isConstant() && a_.dims[axis].value() > kFewColumns && a_.isContiguous(axis) &&
+      if (a_.dims[axis].isConstant() && a_.dims[axis].value() > few && a_.isContiguous(axis) &&
           (!inBoth || b_.isContiguous(axis)))
         return axis;
     return -1;
@@ -155,11 +160,22 @@ class ProductPlanner {
     if (isLarge(roles_, a_.dims, b_.dims) && !a_.overlaps(planner_.capacity()))
       a_ = planner_.asPreferred(site_.node.inputs[isWeights(1) ? 0 : 1]);
     roles_.summed = sortedLike(a_, roles_.summed);
-    const bool few = lengthOf(roles_.own, b_.dims) <= kFewColumns;
-    const bool isShortPair = lengthOf(roles_.own, b_.dims) == 2 && lengthOf(roles_.summed, b_.dims) <= kFewTaps;
-    if (few && channelAxis(false) >= 0) useLanes(ProductMode::Depthwise, channelAxis(false));
-    else if (few && !isShortPair && runOf(a_, roles_.summed) >= kLanes) useLanes(ProductMode::Dot, -1);
-    else useLanes(ProductMode::Matrix, roles_.own.empty() ? -1 : roles_.own.back());
+    const int64_t columns = lengthOf(roles_.own, b_.dims);
+    const int lastOwn = roles_.own.empty() ? -1 : roles_.own.back();
+    const bool dots = suitsDots(columns);
+    // Two channels fill half of the lanes, which still beats a matrix of one column.
+    const int channels = columns <= kFewColumns ? channelAxis(false, dots || columns > 1 ? kFewColumns : 1) : -1;
+    if (channels >= 0) useLanes(ProductMode::Depthwise, channels);
+    else useLanes(dots ? ProductMode::Dot : ProductMode::Matrix, lastOwn);
+  }
+
+  /// Whether lanes are better spent on taps. Each column then has its lanes to add up, where a matrix of one vector
+  /// has too few sums to run at more than half the rate.
+  bool suitsDots(int64_t columns) const {
+    const int64_t run = runOf(a_, roles_.summed), taps = lengthOf(roles_.summed, b_.dims);
+    if (columns == 1 && run >= kLanes) return true;
+    if (columns > kernels::kMostDots || run == 1 || taps <= kFewTaps) return false;
+    return columns * (taps / run * ceilDiv(run, kLanes) + kAddingLanes) < 2 * taps;
   }
 
   /// Whether the kernel can read `b` where it lies.
@@ -230,6 +246,7 @@ class ProductPlanner {
     job_.taps = offsetsOf(a_, roles_.summed);
     job_.run = runOf(a_, roles_.summed);
     if (job_.mode != ProductMode::Dot) return;
+    job_.lanes = std::min(job_.run, kLanes);
     std::vector<int32_t> vectors;
     forEachVector(sizeOf(job_.taps), job_.run, [&](int32_t first, int32_t) { vectors.push_back(job_.taps[first]); });
     job_.taps = std::move(vectors);
@@ -245,7 +262,8 @@ class ProductPlanner {
     for (const int axis : order)
       if (b_.dims[axis] != 1) how.push_back(axis);
     return planner_.packed<T>(constants_, how, [&] {
-      const Tensor dense = planner_.contents(constants_[0], order), values = run ? overlapped(dense, run) : dense;
+      const Tensor dense = planner_.contents(constants_[0], order),
+                   values = run ? overlapped(dense, run, job_.columns) : dense;
       const Tensor bias = op_.bias ? planner_.contents(constants_[1], order) : Tensor();
       const Tensor slope = op_.slope ? planner_.contents(constants_.back(), order) : Tensor();
       const auto matrices = static_cast<int>(lengthOf(batches, b_.dims));

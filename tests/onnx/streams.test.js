@@ -118,6 +118,15 @@ const STREAMS = {
       ],
       [x, 4],
     )[0],
+  'long kernels into two, three and four channels': (g, x) =>
+    [3, 3, 2, 4, 4, 2].reduce(
+      ([y, inputs], outputs, i) => [
+        g.LeakyRelu(conv(g, y, inputs, outputs, [9], { dilations: [1 + (i % 2)], pads: [8 + 8 * (i % 2), 0] })),
+        outputs,
+      ],
+      [x, 4],
+    )[0],
+  'a filter for each of two channels': (g, x) => conv(g, g.Tanh(conv(g, x, 4, 2, [1])), 2, 2, [11], { group: 2 }),
   'an LpPool': (g, x) => g.LpPool(x, { kernel_shape: [3], strides: [2], pads: [2, 0] }),
   'the best channels': (g, x) => g.TopK(x, [2], { axis: 1, outputs: 2 })[0],
   'an Einsum over channels': (g, x) => g.Einsum(x, g.weights([3, 4]), { equation: 'bct,dc->btd' }),

@@ -20,7 +20,7 @@ std::vector<float> coarseValues(int count) {
 struct Case {
   ProductMode mode;
   int rows, columns, taps;
-  int frames = 1, matrices = 1, run = 1, gap = 1;
+  int frames = 1, matrices = 1, run = 1, gap = 1, lanes = 4;
   bool packed = true, activated = false, clamped = false, banded = false, inPlace = false;
   double zeroBelow = -1;
   Residual residual = Residual::None;
@@ -29,8 +29,8 @@ struct Case {
 /// One product, whose operands have gaps between their rows and whose runs of taps go backward.
 class Tester {
  public:
-  explicit Tester(const Case& shape) : shape_(shape), width_(shape.mode == Dot ? 4 : shape.columns) {
-    const int read = splats() ? shape.run : width_, runs = shape.taps / shape.run;
+  explicit Tester(const Case& shape) : shape_(shape), width_(shape.columns * (shape.mode == Dot ? 4 : 1)) {
+    const int read = splats() ? shape.run : shape.mode == Dot ? shape.lanes : width_, runs = shape.taps / shape.run;
     const int resultRow = 4 * (shape.columns + shape.gap), aRow = 4 * (read + 1) * runs, rows = shape.rows;
     const Place rowStrides{resultRow, aRow, 0, resultRow};
     const auto times = [&](int n) { return Place{n * resultRow, n * aRow, 0, n * resultRow}; };
@@ -39,6 +39,7 @@ class Tester {
             .rows = {{0, 1, times(rows + 1)}, {rows, 0, rowStrides}},
             .columns = shape.columns,
             .run = shape.run,
+            .lanes = shape.lanes,
             .residual = shape.residual};
     for (int k = 0; k < shape.taps; k++)
       job_.taps.push_back(4 * ((read + 1) * (runs - 1 - k / shape.run) + k % shape.run));
@@ -96,9 +97,10 @@ class Tester {
   double sum(const Buffer& a, int row, int matrix, int column) const {
     double total = 0;
     for (int k = 0; k < shape_.taps; k++) {
-      for (int j = column; j < (shape_.mode == Dot ? 4 : column + 1); j++) {
-        total += a.get(row + job_.taps[k] + (splats() ? 0 : 4 * j)) * values_[(matrix * shape_.taps + k) * width_ + j];
-      }
+      const float* b = &values_[(matrix * shape_.taps + k) * width_];
+      if (shape_.mode != Dot) total += a.get(row + job_.taps[k] + (splats() ? 0 : 4 * column)) * b[column];
+      for (int i = 0; shape_.mode == Dot && i < shape_.lanes; i++)
+        total += a.get(row + job_.taps[k] + 4 * i) * b[4 * column + i];
     }
     return total;
   }
@@ -126,7 +128,9 @@ void check(const Case& shape) {
 /// Calls `body` for each mode, with every remainder of rows and columns that a tile can meet.
 void sweep(const std::function<void(Case)>& body) {
   for (const int rows : {1, 2, 3, 4, 5, 6, 7, 9, 12, 31}) {
-    body({Dot, rows, 1, 5});
+    for (const int columns : {1, 2, 3, 4})
+      for (const int lanes : {2, 3, 4})
+        body({.mode = Dot, .rows = rows, .columns = columns, .taps = 5, .lanes = lanes});
     for (const int columns : {1, 2, 3, 4, 5, 8, 11, 12, 15, 16, 20, 22, 27, 29, 32, 33, 61, 70, 91}) {
       for (const ProductMode mode : {Matrix, Depthwise}) body({mode, rows, columns, 5});
     }
@@ -138,7 +142,7 @@ TEST_CASE("a product is right at every remainder and depth, packed or not") {
     for (const int taps : {1, 2, 3, 8, 17}) {
       for (const bool packed : {true, false}) {
         shape.taps = taps, shape.packed = packed;
-        check(shape);
+        if (packed || shape.mode != Dot || shape.columns == 1) check(shape);
       }
     }
   });
