@@ -66,6 +66,18 @@ function assigned(g, x, axis, start, end, step) {
   return g.ScatterND(x, g.Concat(...coordinates, { axis: -1 }), g.Sin(part));
 }
 
+/** `x[:, 2] = sin(x[:, 0])`, as PyTorch's dynamo exporter writes it. */
+function assignedByElements(g, x) {
+  const channel = g.Sin(g.Slice(x, [0], [1], [1]));
+  return g.ScatterElements(x, g.Expand([2], g.Shape(channel)), channel, { axis: 1 });
+}
+
+test('an assignment by ScatterElements only copies', async () => {
+  const pulsed = (await loadModel(modelOf(assignedByElements))).pulsify(options);
+  const steps = pulsed.profile(1, 1).filter(({ op }) => op === 'ScatterElements');
+  expect(new Set(steps.map(({ kernel }) => kernel))).toEqual(new Set(['copy']));
+});
+
 const STREAMS = {
   'an exclusive CumSum': (g, x) => g.CumSum(x, 2n, { exclusive: 1 }),
   'a table of positions': (g, x) =>
@@ -106,6 +118,7 @@ const STREAMS = {
   'a shuffle of channels into time': (g, x) => g.DepthToSpace(g.Unsqueeze(x, [3]), { blocksize: 2 }),
   'an assignment to some channels': (g, x) => assigned(g, x, 1, 1, 4, 2),
   'an assignment to every frame but the first': (g, x) => assigned(g, x, 2, 1, 1e9, 1),
+  'an assignment to one channel': assignedByElements,
   'a roll of channels, whose slice ends at the size of the tensor': (g, x) =>
     g.Concat(g.Slice(x, [3], g.Unsqueeze(g.Size(x), [0]), [1]), g.Slice(x, [0], [3], [1]), { axis: 1 }),
   'two linear layers that merge': (g, x) => conv(g, conv(g, x, 4, 30, [3], { group: 2, pads: [2, 0] }), 30, 21, [1]),

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/compose/affine.h"
+#include "engine/compose/lattice.h"
 #include "engine/import/onnx/ops/shared.h"
 
 namespace pulsify::onnx {
@@ -24,6 +24,24 @@ void store(Combine combine, const Tensor& into, int to, const Tensor& updates, i
   // Unsigned arithmetic wraps; flipping the top bit makes it order signed numbers.
   const uint64_t flip = combine >= Combine::Max && !isUnsigned(into.type()) ? uint64_t{1} << 63 : 0;
   into.setInteger(to, combined<uint64_t>(combine, into.integer(to) ^ flip, updates.integer(from) ^ flip) ^ flip);
+}
+
+/// Along the last axis.
+void scatterRows(Combine combine, const Tensor& into, const Tensor& indices, const Tensor& updates) {
+  const int size = into.shape().back(), count = indices.shape().back(), total = indices.size();
+  const int64_t* places = indices.as<int64_t>().data();
+  const bool isPlain = into.type() == Type::Float32;
+  float *results = isPlain ? into.as<float>().data() : nullptr,
+        *floats = isPlain ? updates.as<float>().data() : nullptr;
+  for (int from = 0, row = 0; from < total; row += size) {
+    for (const int end = from + count; from < end; from++) {
+      const int64_t index = places[from];
+      if (index < -size || index >= size) fail(Code::InvalidInput, "an index, {}, is outside 0 to {}", index, size - 1);
+      const int to = row + (index < 0 ? index + size : index);
+      if (isPlain) results[to] = combined(combine, results[to], floats[from]);
+      else store(combine, into, to, updates, from);
+    }
+  }
 }
 
 /// The element that was there counts as one of the terms. Integers round down.
@@ -48,14 +66,12 @@ Value scatterAlong(Value x, int64_t along, Value indices, Value updates, Combine
           Code::InvalidInput, "indices of dims {} and updates of dims {} do not fit data of dims {}", indices.dims(),
           updates.dims(), x.dims());
   }
+  if (combine == Combine::Replace && x.dim(axis).isConstant() && updates.dim(axis).isConstant()) {
+    if (const auto lattice = latticeAlong(axis, indices, x.dims())) return updateLattice(x, *lattice, updates);
+  }
   const auto scatter = [combine](std::span<const Tensor> in, std::span<const Tensor> out) {
-    const int64_t size = in[0].shape().back(), count = in[1].shape().back();
     std::ranges::copy(in[0].bytes(), out[0].bytes().begin());
-    for (int from = 0; from < in[1].size(); from++) {
-      const int64_t index = in[1].as<int64_t>()[from];
-      check(index >= -size && index < size, Code::InvalidInput, "an index, {}, is outside 0 to {}", index, size - 1);
-      store(combine, out[0], from / count * size + (index < 0 ? index + size : index), in[2], from);
-    }
+    scatterRows(combine, out[0], in[1], in[2]);
   };
   const Values rows{moveAxis(x, axis, -1), moveAxis(indices, axis, -1), moveAxis(updates, axis, -1)};
   return moveAxis(call({{rows[0].fact()}, x.rank() - 1, scatter}, rows)[0], -1, axis);
@@ -87,60 +103,6 @@ Value scatterElements(Operation& node) {
   const Value x = node[0], corner = cornerOf(x, axis, node[1]);
   const Value updated = scatterAlong(corner, axis, node[1], node[2], combineOf(node));
   return corner == x ? updated : updateBox(x, Ints(x.rank(), 0), updated);
-}
-
-/// Evenly spaced coordinates on each of the first axes.
-struct Lattice {
-  Ints starts, steps;
-  Dims counts;
-};
-
-/// The lattice that `indices` list, if each coordinate is constant or steps along the next of their axes. Exporters
-/// write an assignment to a slice so.
-std::optional<Lattice> latticeOf(Value indices, const Dims& dims) {
-  Lattice lattice{Ints(dims.size()), Ints(dims.size(), 1), dims};
-  Axes varying = axesBetween(0, indices.rank() - 1);
-  std::erase_if(varying, [&](int axis) { return indices.dim(axis) == 1; });
-  for (int axis = 0; axis < indices.extent(-1); axis++) {
-    const Value coordinate = select(indices, -1, axis);
-    const std::optional<Affine> affine = affineOf(coordinate.builder->graph(), coordinate.wire);
-    if (!affine || std::abs(affine->offset) > INT32_MAX) return {};
-    int64_t &start = lattice.starts[axis] = affine->offset, &step = lattice.steps[axis];
-    Dim& count = lattice.counts[axis] = 1;
-    for (int along = 0; along < coordinate.rank(); along++) {
-      const double slope = affine->slopes[along];
-      if (slope == 0) continue;
-      if (slope < 0 || slope > INT32_MAX || count != 1 || varying.empty() || varying[0] != along) return {};
-      varying.erase(varying.begin());
-      step = slope;
-      count = coordinate.dim(along);
-    }
-    if (start < 0 && dims[axis].isConstant()) start += dims[axis].value();
-    if (start < 0 || (dims[axis] - start - (count - 1) * step).most() < 1) return {};
-  }
-  if (!varying.empty()) return {};
-  return lattice;
-}
-
-/// Replaces the lattice's elements. A step is a box in an axis that is split in two.
-Value updateLattice(Value x, const Lattice& lattice, Value updates) {
-  Ints starts;
-  const Dims dims = x.dims();
-  updates = reshape(updates, lattice.counts);
-  for (int axis = x.rank() - 1; axis >= 0; axis--) {
-    const int64_t start = lattice.starts[axis], step = lattice.steps[axis];
-    if (step > 1) {
-      x = unflatten(pad(x, axis, 0, ceilDiv(dims[axis], step) * step - dims[axis]), axis, {-1, step});
-      updates = unsqueeze(updates, {axis + 1});
-      starts.insert(starts.begin(), start % step);
-    }
-    starts.insert(starts.begin(), start / step);
-  }
-  x = updateBox(x, starts, updates);
-  for (int axis = 0; axis < sizeOf(dims); axis++) {
-    if (lattice.steps[axis] > 1) x = slice(flatten(x, axis, axis + 2), axis, 0, dims[axis]);
-  }
-  return x;
 }
 
 Value scatterNd(Operation& node) {
