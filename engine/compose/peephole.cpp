@@ -90,6 +90,8 @@ bool isAll(Value condition, bool wanted) {
          std::ranges::all_of(tensor->bytes(), [&](std::byte flag) { return (flag != std::byte{}) == wanted; });
 }
 
+Value squared(Value x) { return x.builder->add(op::Map{Function::Mul}, {x, x}); }
+
 Simpler simplify(const op::Map& op, const Values& operands, const Fact& result) {
   const auto unchanged = [&](int i) { return operands[i].fact() == result ? Simpler(operands[i]) : std::nullopt; };
   const auto is = [&](int i, double value) { return scalarOf(operands[i]) == value; };
@@ -102,8 +104,9 @@ Simpler simplify(const op::Map& op, const Values& operands, const Fact& result) 
     case Function::Div: return is(1, 1) ? unchanged(0) : std::nullopt;
     case Function::Where: return isAll(x, true) ? unchanged(1) : isAll(x, false) ? unchanged(2) : std::nullopt;
     case Function::Pow:
-      if (is(1, 2)) return x.builder->add(op::Map{Function::Mul}, {x, x});
-      if (is(1, 3)) return x.builder->add(op::Map{Function::Mul}, {x.builder->add(op::Map{Function::Mul}, {x, x}), x});
+      if (is(1, 2)) return squared(x);
+      if (is(1, 3)) return x.builder->add(op::Map{Function::Mul}, {squared(x), x});
+      if (is(1, 4)) return squared(squared(x));
       if (is(1, 0.5) && isFloat(x.type())) return add(op::Map{Function::Sqrt}, x);
       return is(1, 1) ? unchanged(0) : std::nullopt;
     default: return {};

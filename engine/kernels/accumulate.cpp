@@ -41,8 +41,10 @@ void accumulateReals(const Accumulating& job, std::byte* to, const std::byte* fr
   const bool single = job.type == Type::Float32;
   auto sum = load<double>(state);
   forEachStep(job, to, from, steps, [&](std::byte* result, const std::byte* operand) {
-    sum = decay * sum + (single ? load<float>(operand) : loadReal(job.type, operand));
-    if (std::abs(sum) < least) sum = 0;
+    const double x = single ? load<float>(operand) : loadReal(job.type, operand);
+    // Each step waits for the last, so a plain sum is spared all but the addition.
+    if (decay == 1) sum += x;
+    else if (sum = decay * sum + x; std::abs(sum) < least) sum = 0;
     if (single) store(result, static_cast<float>(sum));
     else storeReal(job.type, result, sum);
   });

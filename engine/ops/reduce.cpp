@@ -65,7 +65,11 @@ Fact infer(const op::Softmax& /*op*/, Operands in) { return in[0]; }
 Fact infer(const op::Normalize& /*op*/, Operands in) { return in[0]; }
 
 void prepare(const op::Reduce& op, Site site) {
-  const View operand = site.operand(0), result = site.place(operand.order()), spread = result.broadcast(operand.dims);
+  View operand = site.operand(0);
+  // Only a search along neighbours goes by vectors, which repays a copy.
+  if (givesIndex(op.reduction) && !operand.isContiguous(op.axes[0]))
+    operand = site.planner.arranged(operand, withInnermost(operand.order(), op.axes[0]));
+  const View result = site.place(operand.order()), spread = result.broadcast(operand.dims);
   const auto [kept, reduced] = keptAndReduced(operand, op.axes);
   const kernels::Reducing job{op.reduction, operand.type, nestOver(kept, {spread, operand}),
                               nestOver(reduced, {spread, operand})};

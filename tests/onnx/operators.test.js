@@ -134,6 +134,28 @@ const CASES = {
     [3, 4],
     (g, x) => g.ScatterElements(x, indices([2, 2], [3, 0, -2, 1]), g.weights([2, 2]), { axis: 1 }),
   ],
+  ...Object.fromEntries(
+    Object.entries({
+      'one row': [-2, -2, -2],
+      'neighbouring rows': [1, 1, 1, 2, 2, 2],
+      'every third row': [1, 1, 1, 4, 4, 4],
+      'rows on both sides of the end': [-1, -1, -1, 0, 0, 0],
+      'rows in reverse': [3, 3, 3, 2, 2, 2],
+      'a diagonal': [0, 1, 2],
+    }).map(([name, places]) => {
+      const dims = [places.length / 3, 3];
+      return [
+        `ScatterElements of ${name}`,
+        [[5, 3], (g, x) => g.ScatterElements(x, indices(dims, places), g.weights(dims))],
+      ];
+    }),
+  ),
+  'ArgMax across rows': [[3, 9, 5], (g, x) => int64(g, g.ArgMax(x, { axis: 1 }))],
+  'a fourth power': [[3, 5], (g, x) => g.Pow(x, 4)],
+  'IsInf of a float that is widened first': [
+    [3, 5],
+    (g, x) => g.Where(g.IsInf(g.Cast(g.Div(x, g.Relu(x)), { to: dataType('float64') })), x, g.Neg(x)),
+  ],
   'GatherND with a batch and two coordinates': [
     [2, 3, 4, 2],
     (g, x) => g.GatherND(x, indices([2, 2, 2], [0, 3, -1, 1, 2, -4, 1, 1]), { batch_dims: 1 }),

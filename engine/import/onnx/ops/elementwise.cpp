@@ -151,7 +151,9 @@ Value shrink(Operation& node) {
 }
 
 Value isInfinite(Operation& node) {
-  const Value x = node[0];
+  Value x = node[0];
+  // PyTorch widens the operand first, which changes no answer.
+  if (x.type() == Type::Float64 && x.node().is(Function::Cast) && isFloat(x.operand(0).type())) x = x.operand(0);
   const auto is = [&](const char* flag, double value) {
     return equal(x, scalarLike(x, node.flag(flag, true) ? value : NAN));
   };
