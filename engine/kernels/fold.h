@@ -48,7 +48,6 @@ using Maxima = Extremes<max, -kInfinity>;
 /// Adds `count` contiguous elements to `total`, as `term` makes them.
 template <class Total, class Term = std::identity>
 PULSIFY_INLINE void foldRun(Total& total, const std::byte* from, int32_t count, Term term = {}) {
-  static constexpr int32_t kFirstLanes[] = {-1, -1, -1, 0, 0, 0};
   while (count >= 2 * kLanes) {
     Floats even = Total::identity(), odd = even;
     const int32_t block = std::min(count & -(2 * kLanes), kShortSum * 2 * kLanes);
@@ -61,8 +60,7 @@ PULSIFY_INLINE void foldRun(Total& total, const std::byte* from, int32_t count, 
   }
   if (count & kLanes) total.settle(term(load(from)));
   if (const int32_t rest = count & (kLanes - 1)) {
-    total.settle(select(load<Words>(kFirstLanes + 3 - rest), term(load(from + (count - rest) * kFloatBytes)),
-                        Total::identity()));
+    total.settle(select(firstLanes(rest), term(load(from + (count - rest) * kFloatBytes)), Total::identity()));
   }
 }
 

@@ -34,8 +34,11 @@ PackedWeights packWeights(ProductMode mode, const DenseWeights& weights) {
   int64_t kept = 0;
   for (int matrix = 0; matrix < weights.matrices; matrix++) {
     std::byte* start = packed.bytes.data() + matrix * matrixBytes;
+    const auto headOf = [&](int column) {
+      return reinterpret_cast<Panel*>(start + column / kPanelColumns * panelBytesFor(mode == Sparse ? 1 : taps));
+    };
     for (int i = 0, column = 0; i < panels; i++, column += kPanelColumns) {
-      Panel& panel = *reinterpret_cast<Panel*>(start + i * panelBytesFor(mode == Sparse ? 1 : taps));
+      Panel& panel = *headOf(column);
       auto* to = reinterpret_cast<std::byte*>(&panel + 1);
       if (mode == Sparse) {
         // The panels have one tap, of ones. After them each tap's weights lie together, and last a tap of zeros.
@@ -45,10 +48,12 @@ PackedWeights packWeights(ProductMode mode, const DenseWeights& weights) {
       kept += packPanel(panel, to, mode == Sparse ? vectorsOf(width) * kVectorBytes : kTapBytes,
                         weights.values.data() + matrix * taps * width + column, width, taps,
                         std::min(kPanelColumns, width - column));
-      const int first = matrix * weights.columns + column, count = std::min(kPanelColumns, weights.columns - column);
-      if (count <= 0) continue;
-      if (!weights.bias.empty()) std::copy_n(&weights.bias[first], count, panel.bias);
-      if (packed.hasSlope) std::copy_n(&weights.slope[first], count, panel.slope);
+    }
+    for (int column = 0, at = matrix * weights.columns; column < weights.columns; column++, at++) {
+      // The bias of a dot product starts the first of its lanes.
+      const int lane = mode == Dot ? column * kLanes : column;
+      if (!weights.bias.empty()) headOf(lane)->bias[lane % kPanelColumns] = weights.bias[at];
+      if (packed.hasSlope) headOf(column)->slope[column % kPanelColumns] = weights.slope[at];
     }
   }
   if (!weights.values.empty()) packed.density = static_cast<double>(kept) / weights.values.size();

@@ -117,6 +117,12 @@ PULSIFY_INLINE Doubles madd(Doubles a, Doubles b, Doubles c) { return a * b + c;
 PULSIFY_INLINE Floats select(Words mask, Floats a, Floats b) { return Floats((Words(a) & mask) | (Words(b) & ~mask)); }
 PULSIFY_INLINE Floats zeroWhere(Words mask, Floats x) { return Floats(Words(x) & ~mask); }
 
+/// A mask of the first one, two or three lanes.
+PULSIFY_INLINE Words firstLanes(int count) {
+  static constexpr int32_t kMasks[] = {-1, -1, -1, 0, 0, 0};
+  return load<Words>(kMasks + 3 - count);
+}
+
 PULSIFY_INLINE Words signOf(Floats x) { return Words(x) & constant<INT32_MIN>(); }
 PULSIFY_INLINE Floats flipSign(Floats x, Words sign) { return Floats(Words(x) ^ sign); }
 PULSIFY_INLINE Floats abs(Floats x) { return __builtin_elementwise_abs(x); }

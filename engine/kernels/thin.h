@@ -9,9 +9,10 @@
 namespace pulsify::kernels::tiles {
 
 /// One whole vector of columns, for taps in `Runs` runs of `Run` neighbours. Operand 2 is its place in a panel.
-template <int Runs, int Run>
+template <int Runs, int Run, bool Leaks>
 void runDown(const TiledProduct& job, const Pointers& at, const Loop& rows) {
   const Floats bias = load(at[2] + offsetof(Panel, bias)), low = splat(job.low), high = splat(job.high);
+  const Floats slope = load(at[2] + offsetof(Panel, slope));
   Floats weights[Runs][Run];
   const std::byte* a[Runs];
   unroll<Runs, Run>([&](int run, int k) { weights[run][k] = load(at[2] + panelBytesFor(run * Run + k)); });
@@ -31,11 +32,12 @@ void runDown(const TiledProduct& job, const Pointers& at, const Loop& rows) {
       sum = isApart ? sum + part : part;
       a[run] += strides[1];
     });
-    store(to, clamp(sum + load(residual), low, high));
+    sum += load(residual);
+    store(to, clamp(Leaks ? scaledBelowZero(sum, slope) : sum, low, high));
   }
 }
 
-using RunDown = decltype(&runDown<1, 1>);
+using RunDown = decltype(&runDown<1, 1, false>);
 
 /// The last vector goes first. Its spare lanes spill into the rows after, whose own results then replace them.
 PULSIFY_INLINE void coverThinly(const TiledProduct& job, const Pointers& first, Loop rows, RunDown run) {
@@ -76,31 +78,33 @@ PULSIFY_INLINE void coverThinly(const TiledProduct& job, const Pointers& first, 
 
 struct Thin {
   int taps, run;
+  bool leaks;
   decltype(TiledProduct::general) multiply;
 };
 
-template <int Runs, int Run = 1>
-inline constexpr Thin kThin{Runs * Run, Run, [](const TiledProduct& job, const Pointers& pointers, int32_t frames) {
-                              multiplyThin(job, pointers, frames, runDown<Runs, Run>);
+template <int Runs, int Run = 1, bool Leaks = false>
+inline constexpr Thin kThin{Runs * Run, Run, Leaks,
+                            [](const TiledProduct& job, const Pointers& pointers, int32_t frames) {
+                              multiplyThin(job, pointers, frames, runDown<Runs, Run, Leaks>);
                             }};
 
-/// Any four taps, and up to nine from a short kernel over a few channels.
-inline constexpr std::array kThinProducts{kThin<1>,    kThin<2>,    kThin<3>,    kThin<4>,
-                                          kThin<3, 2>, kThin<2, 3>, kThin<2, 4>, kThin<3, 3>};
+/// Any four taps, and up to nine from a short kernel over a few channels. One or two may have a slope.
+inline constexpr std::array kThinProducts{kThin<1>,    kThin<2>,    kThin<3>,    kThin<4>,          kThin<3, 2>,
+                                          kThin<2, 3>, kThin<2, 4>, kThin<3, 3>, kThin<1, 1, true>, kThin<2, 1, true>};
 
 /// With fewer rows than this, tiles start sooner.
 inline constexpr int kLeastThinRows = 12;
 
-/// They take one packed matrix, with no slope, and with any residual before any clamp.
+/// They take one packed matrix, with any residual before any activation.
 inline const Thin* findThin(const TiledProduct& job) {
   const Loop& rows = job.rows.back();
   const bool mayStoreVectors = job.columns % kLanes == 0 || rows.strides[0] == job.columns * kFloatBytes;
-  if (job.mode != Matrix || !job.packed || job.finish & (kLeaks | kResidualAfter) || !mayStoreVectors) return nullptr;
+  if (job.mode != Matrix || !job.packed || job.finish & kResidualAfter || !mayStoreVectors) return nullptr;
   // Over more columns, a tile shares each element that it loads.
   const int32_t mostColumns = job.tileTaps <= 2 ? 32 : kLanes;
   if (job.columns > mostColumns || (!rows.perFrame && rows.count < kLeastThinRows)) return nullptr;
   for (const Thin& thin : kThinProducts)
-    if (thin.taps == job.tileTaps && job.run % thin.run == 0) return &thin;
+    if (thin.taps == job.tileTaps && job.run % thin.run == 0 && thin.leaks == job.packed->hasSlope) return &thin;
   return nullptr;
 }
 

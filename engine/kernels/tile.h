@@ -28,21 +28,31 @@ constexpr int32_t vectorsOf(uint32_t columns) { return (columns + kLanes - 1) / 
 /// The head of all panels of a `b` that is not packed.
 inline constexpr Panel kNeutral{};
 
+/// `leaky` in fewer instructions, for a finite slope.
+PULSIFY_INLINE Floats scaledBelowZero(Floats x, Floats slope) {
+  return madd(lesser(x, Floats{}), slope, greater(x, Floats{}));
+}
+
 /// The sums of `Rows` rows, for `Vectors` vectors of columns in whole panels. Knowing that the taps are `OneRun` saves
 /// registers, and a tenth of the time of a short one.
 template <ProductMode Mode, int Rows, int Vectors, bool OneRun = false>
 class Tile {
  public:
+  /// Tiles of three rows lie beside those of four, so they cover the same rows. The last overlaps the one before it.
+  static constexpr bool kOverlaps = Mode == Matrix && Rows == 3;
+  static constexpr int kHeight = kOverlaps ? 4 : Rows;
+
   static const Offsets* cover(const TiledProduct& job, const Strip& strip, const Pointers& pointers,
                               const Offsets* first, const Offsets* end) {
     const std::byte* heads = job.packed ? pointers[2] : reinterpret_cast<const std::byte*>(&kNeutral);
     Tile tile(job, strip, pointers, heads);
+    end -= static_cast<uint32_t>(end - first) % kHeight;
     for (int32_t left = strip.tiles;; tile.advance()) {
       tile.findTaps();
       const Offsets* row = first;
-      do tile.run(row);
-      while (Rows > 1 ? end - (row += Rows) >= Rows : ++row != end);
-      if (--left == 0) return row;
+      do tile.run(kOverlaps ? std::min(row, end - Rows) : row);
+      while ((row += Rows) < end);
+      if (--left == 0) return end;
     }
   }
 
@@ -103,7 +113,7 @@ class Tile {
   }
 
   PULSIFY_INLINE void run(const Offsets* rows) {
-    forEachSum([&](Floats& sum, int, int v) { sum = Mode == Dot ? Floats{} : load(headOf(v).bias + laneOf(v)); });
+    forEachSum([&](Floats& sum, int, int v) { sum = load(headOf(v).bias + laneOf(v)); });
     if (OneRun || (Mode == Matrix && run_)) addRuns(rows);
     else addTaps(rows);
     if (Mode == Dot) addLanes();
@@ -165,8 +175,8 @@ class Tile {
   /// Each row's sums become the lanes of its first.
   PULSIFY_INLINE void addLanes() {
     if (job_.lanes < kLanes) {
-      const Words isSpare = Words{0, 1, 2, 3} >= splat(job_.lanes);
-      forEachSum([&](Floats& sum, int, int) { sum = zeroWhere(isSpare, sum); });
+      const Words counts = firstLanes(job_.lanes);
+      forEachSum([&](Floats& sum, int, int) { sum = zeroWhere(~counts, sum); });
     }
     forEachResult([&](Floats& result, int r, int) {
       const auto pair = [&](int first) {
@@ -174,7 +184,7 @@ class Tile {
         return zipLow(a, b) + zipHigh(a, b);
       };
       const Floats front = pair(0), back = Vectors > 2 ? pair(2) : front;
-      result = shuffle<0, 1, 4, 5>(front, back) + shuffle<2, 3, 6, 7>(front, back) + load(headOf(0).bias);
+      result = shuffle<0, 1, 4, 5>(front, back) + shuffle<2, 3, 6, 7>(front, back);
     });
   }
 
@@ -185,9 +195,7 @@ class Tile {
 
   PULSIFY_INLINE void activate() {
     if (job_.finish & kLeaks) {
-      forEachResult([&](Floats& sum, int, int v) {
-        sum = madd(lesser(sum, Floats{}), load(headOf(v).slope + laneOf(v)), greater(sum, Floats{}));
-      });
+      forEachResult([&](Floats& sum, int, int v) { sum = scaledBelowZero(sum, load(headOf(v).slope + laneOf(v))); });
     }
     if (job_.finish & kClamps) {
       forEachResult([&](Floats& sum, int, int) { sum = clamp(sum, splat(job_.low), splat(job_.high)); });

@@ -13,66 +13,45 @@ using namespace tiles;
 /// Rows that share each trip of a panel into the first-level cache. Every tile's height divides it.
 constexpr int kChunkRows = 72;
 
-/// Tiles of three rows and of four cover this many side by side.
-constexpr int kDozen = 12;
-
 struct Shape {
   ProductMode mode;
   uint8_t rows, vectors;
+  bool overlaps;
   decltype(Strip::cover) cover, coverOneRun;
 };
 
 /// Only the tiles that do most of the work are worth a second copy.
 template <ProductMode Mode, int Rows, int Vectors>
-constexpr Shape kShape{Mode, Rows, Vectors, Tile<Mode, Rows, Vectors>::cover,
-                       Tile<Mode, Rows, Vectors, Mode == Matrix && Rows == 4>::cover};
-
-template <auto Cover>
-const Offsets* coverDozens(const TiledProduct& job, const Strip& strip, const Pointers& pointers, const Offsets* first,
-                           const Offsets* end) {
-  return Cover(job, strip, pointers, first, end - (end - first) % kDozen);
-}
-
-template <Shape Part>
-constexpr Shape kDozens{Part.mode, kDozen, Part.vectors, coverDozens<Part.cover>, coverDozens<Part.coverOneRun>};
+constexpr Shape kShape{Mode,
+                       Tile<Mode, Rows, Vectors>::kHeight,
+                       Vectors,
+                       Tile<Mode, Rows, Vectors>::kOverlaps,
+                       Tile<Mode, Rows, Vectors>::cover,
+                       Tile<Mode, Rows, Vectors, Mode == Matrix && Rows >= 3>::cover};
 
 /// Eight sums keep the arithmetic busy, and with their operands they fit in the 15 registers that V8 has on x86.
-constexpr std::array kShapes{kDozens<kShape<Matrix, 4, 2>>,
-                             kDozens<kShape<Matrix, 3, 3>>,
-                             kShape<Matrix, 4, 2>,
-                             kShape<Matrix, 4, 1>,
-                             kShape<Matrix, 2, 4>,
-                             kShape<Matrix, 2, 2>,
-                             kShape<Matrix, 2, 1>,
-                             kShape<Matrix, 1, 8>,
-                             kShape<Matrix, 1, 7>,
-                             kShape<Matrix, 1, 6>,
-                             kShape<Matrix, 1, 5>,
-                             kShape<Matrix, 1, 4>,
-                             kShape<Matrix, 1, 3>,
-                             kShape<Matrix, 1, 2>,
-                             kShape<Matrix, 1, 1>,
-                             kShape<Depthwise, 3, 2>,
-                             kShape<Depthwise, 3, 1>,
-                             kShape<Depthwise, 1, 4>,
-                             kShape<Depthwise, 1, 2>,
-                             kShape<Depthwise, 1, 1>,
-                             kShape<Dot, 2, 4>,
-                             kShape<Dot, 3, 3>,
-                             kShape<Dot, 4, 2>,
-                             kShape<Dot, 4, 1>,
-                             kShape<Dot, 1, 4>,
-                             kShape<Dot, 1, 3>,
-                             kShape<Dot, 1, 2>,
-                             kShape<Dot, 1, 1>};
+constexpr std::array kShapes{
+    kShape<Matrix, 4, 2>,    kShape<Matrix, 3, 3>,    kShape<Matrix, 4, 1>,    kShape<Matrix, 2, 4>,
+    kShape<Matrix, 2, 2>,    kShape<Matrix, 2, 1>,    kShape<Matrix, 1, 8>,    kShape<Matrix, 1, 7>,
+    kShape<Matrix, 1, 6>,    kShape<Matrix, 1, 5>,    kShape<Matrix, 1, 4>,    kShape<Matrix, 1, 3>,
+    kShape<Matrix, 1, 2>,    kShape<Matrix, 1, 1>,    kShape<Depthwise, 3, 2>, kShape<Depthwise, 3, 1>,
+    kShape<Depthwise, 1, 4>, kShape<Depthwise, 1, 2>, kShape<Depthwise, 1, 1>, kShape<Dot, 2, 4>,
+    kShape<Dot, 3, 3>,       kShape<Dot, 4, 2>,       kShape<Dot, 4, 1>,       kShape<Dot, 1, 4>,
+    kShape<Dot, 1, 3>,       kShape<Dot, 1, 2>,       kShape<Dot, 1, 1>};
+
+bool serves(const Shape& shape, const Product& job) {
+  if (job.mode == Sparse) return shape.mode == Depthwise && shape.rows == 1;
+  // A row that is done twice would add twice to a result that is its own residual.
+  return shape.mode == job.mode && (job.packed || !shape.overlaps);
+}
 
 /// How many tiles of a shape to take, with `left` vectors still to cover at its height.
-int32_t tilesOf(const Shape& shape, int32_t left) {
+int32_t tilesOf(const Shape& shape, const Product& job, int32_t left) {
   // Half a panel can only come last.
   if (shape.vectors % kPanelVectors || shape.mode == Dot) return left == shape.vectors;
-  // Alone, it would have so few sums that each addition waits for the last. Dozens take it with the panel before.
-  if (shape.rows == kDozen) return left % kPanelVectors ? (left - 2) / shape.vectors : 0;
-  return left / shape.vectors;
+  // Alone, it would have so few sums that each addition waits for the last, so it goes with the panel before it.
+  const bool leavesThree = job.packed && shape.mode == Matrix && shape.rows == 4 && left % kPanelVectors;
+  return (left - (leavesThree ? kPanelVectors : 0)) / shape.vectors;
 }
 
 /// For each height, covers the columns with tiles of each width in turn.
@@ -86,9 +65,9 @@ int32_t tilesOf(const Shape& shape, int32_t left) {
   std::vector<Strip> strips;
   int32_t covered = 0;
   for (const Shape& shape : kShapes) {
-    if (shape.mode != (job.mode == Sparse ? Depthwise : job.mode) || (job.mode == Sparse && shape.rows > 1)) continue;
+    if (!serves(shape, job)) continue;
     if (!strips.empty() && strips.back().rows != shape.rows) covered = 0;
-    if (const int32_t tiles = tilesOf(shape, vectors - covered)) {
+    if (const int32_t tiles = tilesOf(shape, job, vectors - covered)) {
       // With its panels as far apart as there are tiles, each tile reads on where the last one stopped, so the
       // processor goes on fetching ahead. Only neighbours share a band.
       const bool spreads = job.mode == Matrix && !job.banded;

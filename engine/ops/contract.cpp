@@ -142,10 +142,10 @@ class ProductPlanner {
     roles_ = Roles(op_, a_.dims, b_.dims);
   }
 
-  /// A shared axis of more than `few` neighbours, in each operand that cannot be packed; or -1.
-  int channelAxis(bool inBoth, int few = kFewColumns) const {
+  /// A shared axis of at least so many neighbours, in each operand that cannot be packed; or -1.
+  int channelAxis(bool inBoth, int least = kFewColumns + 1) const {
     for (const int axis : roles_.shared)
-      if (a_.dims[axis].isConstant() && a_.dims[axis].value() > few && a_.isContiguous(axis) &&
+      if (a_.dims[axis].isConstant() && a_.dims[axis].value() >= least && a_.isContiguous(axis) &&
           (!inBoth || b_.isContiguous(axis)))
         return axis;
     return -1;
@@ -163,10 +163,15 @@ class ProductPlanner {
     const int64_t columns = lengthOf(roles_.own, b_.dims);
     const int lastOwn = roles_.own.empty() ? -1 : roles_.own.back();
     const bool dots = suitsDots(columns);
-    // Two channels fill half of the lanes, which still beats a matrix of one column.
-    const int channels = columns <= kFewColumns ? channelAxis(false, dots || columns > 1 ? kFewColumns : 1) : -1;
+    const int channels = columns < kLanes ? channelAxis(false, leastChannels(columns, dots)) : -1;
     if (channels >= 0) useLanes(ProductMode::Depthwise, channels);
     else useLanes(dots ? ProductMode::Dot : ProductMode::Matrix, lastOwn);
+  }
+
+  /// How many channels fill the lanes better than do the few columns that each has, or else its taps.
+  static int leastChannels(int64_t columns, bool dots) {
+    if (columns > kFewColumns) return 2 * kLanes;
+    return columns == 1 && !dots ? 2 : kFewColumns + 1;
   }
 
   /// Whether lanes are better spent on taps. Each column then has its lanes to add up, where a matrix of one vector

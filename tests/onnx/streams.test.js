@@ -139,6 +139,8 @@ const STREAMS = {
       ],
       [x, 4],
     )[0],
+  'three filters for each of many channels': (g, x) =>
+    conv(g, g.Relu(conv(g, g.Tanh(conv(g, x, 4, 9, [1])), 9, 27, [5], { group: 9 })), 27, 9, [2], { group: 9 }),
   'a filter for each of two channels': (g, x) => conv(g, g.Tanh(conv(g, x, 4, 2, [1])), 2, 2, [11], { group: 2 }),
   'an LpPool': (g, x) => g.LpPool(x, { kernel_shape: [3], strides: [2], pads: [2, 0] }),
   'the best channels': (g, x) => g.TopK(x, [2], { axis: 1, outputs: 2 })[0],

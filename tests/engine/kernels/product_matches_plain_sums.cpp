@@ -171,12 +171,12 @@ TEST_CASE("a product applies slope, clamp and residual in order, in place too") 
   });
 }
 
-TEST_CASE("a thin product applies clamp and residual in order") {
+TEST_CASE("a thin product applies slope, clamp and residual in order") {
   for (const Residual residual : {Residual::None, Residual::Before, Residual::After}) {
     for (const auto [taps, run] :
          {std::pair{1, 1}, {2, 1}, {3, 1}, {4, 1}, {6, 2}, {6, 3}, {6, 6}, {8, 4}, {9, 3}, {9, 9}, {12, 4}, {12, 3}}) {
       for (const int columns : {1, 2, 3, 4, 13}) {
-        for (const bool clamped : {false, true})
+        for (const int activation : {0, 1, 2})
           check({.mode = Matrix,
                  .rows = 13,
                  .columns = columns,
@@ -184,7 +184,8 @@ TEST_CASE("a thin product applies clamp and residual in order") {
                  .frames = 2,
                  .run = run,
                  .gap = 0,
-                 .clamped = clamped,
+                 .activated = activation == 2,
+                 .clamped = activation == 1,
                  .residual = residual});
       }
     }
