@@ -47,7 +47,12 @@ const MOST_PUSH_FRAMES = 1 << 15;
 
 const tableWriters = { csv: writeCsv, jsonl: writeJsonLines, npy: writeNpy };
 
-/** Each channel goes through a session of its own. */
+/** Left to the garbage collector, spent samples pile up to some 50 MB. */
+function release(channels: Float32Array[]): void {
+  for (const { buffer } of channels) (buffer as ArrayBuffer).transfer(0);
+}
+
+/** Each channel goes through a session of its own. A step's audio lasts until the next is asked for. */
 async function* stream(audio: AudioReader, pulsed: PulsedModel): AsyncGenerator<Step> {
   const sessions = Array.from({ length: audio.channels }, () => pulsed.createSession());
   try {
@@ -56,6 +61,7 @@ async function* stream(audio: AudioReader, pulsed: PulsedModel): AsyncGenerator<
         const part = block.map((channel) => channel.subarray(start, start + MOST_PUSH_FRAMES));
         yield { audio: part, results: sessions.map((session, channel) => session.push(part[channel])) };
       }
+      release(block);
     }
     yield { results: sessions.map((session) => session.flush()) };
   } finally {
@@ -64,7 +70,11 @@ async function* stream(audio: AudioReader, pulsed: PulsedModel): AsyncGenerator<
 }
 
 async function* samplesOf(steps: AsyncIterable<Step>, output: string): AsyncGenerator<Float32Array[]> {
-  for await (const { results } of steps) yield results.map((result) => result[output].data as Float32Array);
+  for await (const { results } of steps) {
+    const channels = results.map((result) => result[output].data as Float32Array);
+    yield channels;
+    release(channels);
+  }
 }
 
 /** Streams recordings through one model. It plans once for each sample rate that it meets. */

@@ -16,8 +16,7 @@ export interface SampleLayout {
 
 /** Rounds to a signed integer whose full scale is `scale`. It clips, and NaN is stored as silence. */
 function quantise(value: number, scale: number): number {
-  const rounded = Math.floor(value * scale + 0.5);
-  return rounded >= scale ? scale - 1 : rounded < -scale ? -scale : rounded | 0;
+  return Math.floor(Math.min(Math.max(value * scale + 0.5, -scale), scale - 1)) | 0;
 }
 
 // Each encoding has loops of its own, because V8 does not inline a call that several of them share.
@@ -87,6 +86,14 @@ export function pcmLayout(encoding: PcmEncoding): SampleLayout & { write: Channe
   return codecs[encoding];
 }
 
+/**
+ * Calls a loop so that V8's middle tier does not inline it. There it would run six times as slowly, until its caller
+ * too had been called some thousand times.
+ */
+function convert(loop: ChannelReader | ChannelWriter, ...parameters: Parameters<ChannelReader>): void {
+  Reflect.apply(loop, undefined, parameters);
+}
+
 /** Encodes mono samples, or interleaves channels of one length. Integer encodings clip at full scale. */
 export function encodePcm(audio: Float32Array | readonly Float32Array[], encoding: PcmEncoding): Uint8Array {
   const channels = audio instanceof Float32Array ? [audio] : audio;
@@ -94,7 +101,7 @@ export function encodePcm(audio: Float32Array | readonly Float32Array[], encodin
   const stride = bytes * channels.length;
   const view = new DataView(new ArrayBuffer(stride * (channels[0]?.length ?? 0)));
   channels.forEach((channel, index) => {
-    write(view, index * bytes, stride, channel);
+    convert(write, view, index * bytes, stride, channel);
   });
   return new Uint8Array(view.buffer);
 }
@@ -132,7 +139,7 @@ export class PcmDecoder {
     this.#rest = new Uint8Array(bytes.subarray(frames * stride));
     return Array.from({ length: this.#channels }, (_, index) => {
       const channel = new Float32Array(frames);
-      this.#layout.read(view, index * this.#layout.bytes, stride, channel);
+      convert(this.#layout.read, view, index * this.#layout.bytes, stride, channel);
       return channel;
     });
   }

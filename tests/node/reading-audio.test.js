@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { encodePcm } from 'pulsify';
 import { openAudio, readAudio } from 'pulsify/node';
 import { chunked, fixture, largestDifference, noise, useFolder } from './support.js';
@@ -55,6 +55,18 @@ describe('what ffmpeg and sox write', () => {
     });
     expect(await read(bytesOf(name), 7)).toEqual(audio);
   });
+
+  test.each(readdirSync(fixture('')).filter((name) => !['make.sh', 'adpcm.wav'].includes(name)))(
+    'each block of %s may be transferred',
+    async (name) => {
+      const samples = [];
+      for await (const block of await openAudio(fixture(name))) {
+        block.forEach((channel, index) => (samples[index] ??= []).push(...channel));
+        for (const { buffer } of block) buffer.transfer();
+      }
+      expect(samples).toEqual((await readAudio(fixture(name))).channels.map((channel) => [...channel]));
+    },
+  );
 
   test('a FLAC gives exactly the samples of its WAV', async () => {
     const [flac, wave] = await Promise.all(['s16.flac', 's16le.wav'].map((name) => readAudio(fixture(name))));

@@ -27,7 +27,10 @@ export interface ReadOptions {
   name?: string | undefined;
 }
 
-/** An open recording. Iterate it once, for blocks of one array a channel; it closes when the loop ends. */
+/**
+ * An open recording. Iterate it once, for blocks of one array a channel, each with a buffer of its own. It closes when
+ * the loop ends.
+ */
 export interface AudioReader extends AudioFormat, AsyncIterable<Float32Array[]> {
   /** Releases a source that will not be iterated. */
   close(): Promise<void>;
