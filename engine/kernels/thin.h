@@ -41,7 +41,7 @@ using RunDown = decltype(&runDown<1, 1, false>);
 
 /// The last vector goes first. Its spare lanes spill into the rows after, whose own results then replace them.
 PULSIFY_INLINE void coverThinly(const TiledProduct& job, const Pointers& first, Loop rows, RunDown run) {
-  alignas(kVectorBytes) static std::byte noResidual[kVectorBytes];
+  alignas(kVectorBytes) static constexpr std::byte kNoResidual[kVectorBytes]{};
   const int32_t count = rows.count, columns = job.columns;
   const bool adds = job.residual != Residual::None;
   if (!adds) rows.strides[3] = 0;
@@ -50,7 +50,7 @@ PULSIFY_INLINE void coverThinly(const TiledProduct& job, const Pointers& first, 
     const Pointers at{
         first[0] + column * kFloatBytes, first[1],
         first[2] + column / kPanelColumns * panelBytesFor(job.tileTaps) + column % kPanelColumns * kFloatBytes,
-        adds ? first[3] + column * kFloatBytes : noResidual};
+        adds ? first[3] + column * kFloatBytes : const_cast<std::byte*>(kNoResidual)};
     rows.count = lanes >= kLanes ? count : std::max(count - (columns == 1 ? kLanes - 1 : 1), 0);
     run(job, at, rows);
     // The last rows have none to spill into.
