@@ -51,8 +51,8 @@ PULSIFY_INLINE Ratio exponentialRatio(Floats x) {
   const Floats t = clamp(x * constant<4 * Factor * log2e_v<float>>(), constant<-120.f>(), constant<4 * Highest>());
   const Floats rounded = t + constant<kBiasedRounder>();
   const Floats odd = t - (rounded - constant<kBiasedRounder>());
-  // odd / tanh(odd * ln 2 / 8), for |odd| <= 2
   const Floats square = odd * odd;
+  // odd / tanh(odd * ln 2 / 8), for |odd| <= 2. Three terms in turn take one multiplication less than in pairs.
   const Floats even = madd(polynomial<0.02888104f, -1.439246e-5f>(square), square, constant<11.54156f>());
   return {Floats(Bits(rounded) << 23), even, odd};
 }

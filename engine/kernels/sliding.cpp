@@ -190,8 +190,7 @@ void multiply(const SlidingProduct& job, const Pointers& pointers, int32_t frame
   });
   if (!finite) return multiply(job.plain, withWeights(job.plain, pointers), frames);
   if (covered == length) return;
-  Pointers rest;
-  for (int i = 0; i < kOperands; i++) rest[i] = pointers[i] + covered * loop.strides[i];
+  const Pointers rest = moved(pointers, stridesOf(loop) * covered);
   multiply(job.rest, withWeights(job.rest, rest), loop.perFrame ? length - covered : frames);
 }
 

@@ -66,8 +66,9 @@ Fact infer(const op::Normalize& /*op*/, Operands in) { return in[0]; }
 
 void prepare(const op::Reduce& op, Site site) {
   View operand = site.operand(0);
-  // Only a search along neighbours goes by vectors, which repays a copy.
-  if (givesIndex(op.reduction) && !operand.isContiguous(op.axes[0]))
+  // A search for the first extreme of floats goes by vectors along neighbours, which repays a copy.
+  const bool seeksFirst = op.reduction == Reduction::ArgMin || op.reduction == Reduction::ArgMax;
+  if (seeksFirst && operand.type == Type::Float32 && !operand.isContiguous(op.axes[0]))
     operand = site.planner.arranged(operand, withInnermost(operand.order(), op.axes[0]));
   const View result = site.place(operand.order()), spread = result.broadcast(operand.dims);
   const auto [kept, reduced] = keptAndReduced(operand, op.axes);

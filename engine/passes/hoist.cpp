@@ -26,7 +26,7 @@ std::vector<bool> findHoisted(const op::Carry& carry, const Dim& turns) {
     isFree[node.output] = body.constant(node.output) ||
                           (fits && std::ranges::all_of(node.inputs, [&](Wire wire) { return isFree[wire]; }));
     if (!isFree[node.output]) continue;
-    // A product's bias and activation go with it, so that it can absorb them.
+    // What follows a product goes with it, so that it can absorb its bias and activation.
     const bool follows = std::ranges::any_of(node.inputs, [&](Wire wire) { return isLayer[wire]; });
     isLayer[node.output] = follows || node.as<op::Contract>();
     if (isLayer[node.output] && !node.isView()) layers.push_back(node.output);

@@ -152,6 +152,6 @@ export function decodePcm(bytes: Uint8Array, encoding: PcmEncoding): Float32Arra
     throw new PulsifyError('INVALID_AUDIO', `${bytes.length} bytes are no whole number of ${encoding} samples.`);
   }
   const samples = new Float32Array(bytes.length / size);
-  read(new DataView(bytes.buffer, bytes.byteOffset, bytes.length), 0, size, samples);
+  convert(read, new DataView(bytes.buffer, bytes.byteOffset, bytes.length), 0, size, samples);
   return samples;
 }
